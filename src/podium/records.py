@@ -1,0 +1,105 @@
+"""The values that pass between layers.
+
+They are stored in run folders as JSON, with defaults left out. So a field may be added if it has
+a default, but none may be renamed, and no default may change.
+"""
+
+import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """Base of everything that is stored."""
+
+
+class Question(Record, frozen=True):
+    """One question. With `choices`, `answers` holds the right option's letter.
+
+    `id` comes from the content, so it survives a file being sorted or saved another way;
+    `row` is where a person finds the question in the file.
+    """
+
+    id: str
+    text: str
+    answers: tuple[str, ...]
+    category: str = ""
+    value: int | None = None
+    date: datetime.date | None = None
+    choices: tuple[str, ...] = ()
+    context: str = ""
+    row: int = 0
+
+
+class Message(Record, frozen=True):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Request(Record, frozen=True):
+    """What a model is asked. Adapters translate the named fields and send `params` verbatim."""
+
+    messages: tuple[Message, ...]
+    temperature: float | None = None
+    max_tokens: int | None = None
+    # Room for a full answer, reasoning aside: for models that need a limit when none was set.
+    answer_tokens: int = 1024
+    schema: dict[str, Any] | None = None
+    # Names of the fields above that are left out if the service refuses them.
+    optional: tuple[str, ...] = ()
+    # The question's own parts, by name, for Python functions.
+    fields: dict[str, str] = {}
+    params: dict[str, Any] = {}
+    seed: int | None = None
+
+
+class Usage(Record, frozen=True):
+    """Tokens. Input includes cached and cache-write tokens; output includes reasoning."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+Ending = Literal["finished", "cut_off", "refused", "malformed"]
+
+
+class Reply(Record, frozen=True):
+    """What a model said. `text` never holds its reasoning."""
+
+    text: str
+    reasoning: str = ""
+    ending: Ending = "finished"
+    usage: Usage | None = None
+    # Mean log-probability of the generated tokens.
+    logprob: float | None = None
+    # The model's name or version as the service reported it.
+    model: str = ""
+    # Seconds for the successful attempt. The engine fills it in unless the adapter knows better.
+    latency: float | None = None
+
+
+class Failure(Record, frozen=True):
+    """Why there is no result. It never counts against a model."""
+
+    cause: str
+    message: str
+    permanent: bool = False
+
+
+Method = Literal["rule", "estimate", "model"]
+
+
+class Verdict(Record, frozen=True):
+    """Whether a reply is right (None: undecided), and how that was reached."""
+
+    correct: bool | None
+    method: Method
+    # The answer that the judge found in the reply.
+    extracted: str = ""
+    reason: str = ""
+    # 1 to 10, where a judge model graded against a long reference.
+    score: int | None = None

@@ -1,0 +1,32 @@
+"""Small helpers that keep other people's text harmless and our own readable."""
+
+import re
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Control codes can move a terminal's cursor; bidirectional overrides can reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which JSON allows but UTF-8 cannot store."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey. Newlines and tabs stay."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shorten(text: str, width: int) -> str:
+    """One line of at most `width` characters, with an ellipsis where it was cut."""
+    line = " ".join(text.split(maxsplit=width)[:width])
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def count_of(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: list[str]) -> str:
+    """'a', 'a and b', 'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
