@@ -1,0 +1,1 @@
+"""Wiring: turns what a user asks for into models, a contest and a run."""

@@ -1,0 +1,61 @@
+"""The `podium` command. Each command's file imports its heavy parts only when it runs."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from podium.errors import PodiumError, StorageError
+from podium.text import printable
+from podium.version import __version__
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"podium {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def podium(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Which language model is best at your task, is the gap real, and what did it cost?"""
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time, because the progress display swaps it to print above itself.
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    logger = logging.getLogger("podium")
+    logger.addHandler(_Notices())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        app(prog_name="podium")
+    except PodiumError as error:
+        lines = [f"Error: {error}", *getattr(error, "__notes__", [])]
+        print(printable("\n".join(lines)), file=sys.stderr)
+        sys.exit(3 if isinstance(error, StorageError) else 2)
+    except SystemExit as ending:
+        if ending.code == 130:
+            # The journal is closed; a download or a user's function must not delay the exit.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(130)
+        raise

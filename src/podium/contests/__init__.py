@@ -1,0 +1,1 @@
+"""The contests. None imports another."""

@@ -1,0 +1,1 @@
+"""The quiz: everyone answers the same questions, and the gaps are tested."""

@@ -1,0 +1,1 @@
+"""Runs trials: the journal, limits, retries and cost."""

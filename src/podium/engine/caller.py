@@ -1,0 +1,102 @@
+"""`ask`: look in the journal, and only then call the model."""
+
+import asyncio
+import hashlib
+import itertools
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+import msgspec
+from msgspec.structs import replace
+
+from podium.engine.budget import Budget
+from podium.engine.contestant import Contestant
+from podium.engine.journal import Journal
+from podium.engine.limiter import Limiter
+from podium.engine.line import Line
+from podium.engine.progress import Progress
+from podium.engine.retries import RetryPolicy
+from podium.records import Failure, Reply, Request
+from podium.seeds import derive_seed
+from podium.text import shorten
+
+T = TypeVar("T")
+_encode = msgspec.json.Encoder(order="deterministic").encode
+
+
+def open_lines(
+    seats: Sequence[Contestant], concurrency: int | None, budget: Budget, progress: Progress
+) -> dict[Contestant, Line]:
+    """A line for each seat. Seats on one endpoint share a limiter."""
+    slots: dict[str, int] = {}
+    for seat in seats:
+        info = seat.model.info
+        wanted = concurrency or seat.limits.concurrency or info.concurrency
+        slots[info.endpoint] = max(wanted, slots.get(info.endpoint, 0))
+    limiters = {endpoint: Limiter(most) for endpoint, most in slots.items()}
+    return {s: Line(s, limiters[s.model.info.endpoint], budget, progress) for s in seats}
+
+
+class Caller:
+    def __init__(
+        self, journal: Journal, lines: dict[Contestant, Line], seed: int, policy: RetryPolicy
+    ) -> None:
+        self.lines = lines
+        self.seed = seed
+        self._journal = journal
+        self._policy = policy
+        self._shared_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._marked_now: set[str] = set()
+
+    async def ask(
+        self, key: str, seat: Contestant, request: Request, policy: RetryPolicy | None = None
+    ) -> Reply | Failure:
+        request, encoded, digest = _identify(seat, request)
+        if stored := self._journal.find_call(key, digest):
+            return stored.result
+        if request.seed is None:
+            request = replace(request, seed=derive_seed(self.seed, key))
+        store = partial(self._journal.add_call, key, digest, seat, encoded)
+        return await self.lines[seat].call(request, policy or self._policy, store)
+
+    async def ask_shared(
+        self,
+        key: str,
+        seat: Contestant,
+        request: Request,
+        read: Callable[[Reply], T | None],
+        tries: int,
+    ) -> T | Failure:
+        """Ask under a run-wide key until `read` can use the reply, at most `tries` times.
+
+        Replies that an earlier process marked unusable use up no tries, so a resume asks again.
+        """
+        digest = _identify(seat, request)[2]
+        async with self._shared_locks.setdefault(key, asyncio.Lock()):
+            numbers = itertools.count()
+            while True:
+                try_key = f"{key}/try/{next(numbers)}"
+                stored = self._journal.find_call(try_key, digest)
+                if stored and stored.unusable and try_key not in self._marked_now:
+                    continue
+                result = stored.result if stored else await self.ask(try_key, seat, request)
+                if isinstance(result, Failure):
+                    return result
+                if (value := read(result)) is not None:
+                    return value
+                self._journal.mark_unusable(try_key, digest)
+                self._marked_now.add(try_key)
+                tries -= 1
+                if tries == 0:
+                    said = shorten(result.text, 100) or result.ending.replace("_", " ")
+                    return Failure("unreadable reply", f"Cannot use {seat.name}'s reply: {said}")
+
+
+def _identify(seat: Contestant, request: Request) -> tuple[Request, bytes, str]:
+    """The request as this seat sends it, its JSON, and the hash that a stored call must match."""
+    request = seat.prepare(request)
+    encoded = _encode(request)
+    digest = hashlib.blake2b(seat.fingerprint + encoded, digest_size=16).hexdigest()
+    return request, encoded, digest

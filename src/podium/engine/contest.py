@@ -1,0 +1,37 @@
+"""What the engine needs from a contest."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from podium.engine.contestant import Contestant
+from podium.engine.trial import Trial
+from podium.records import Record
+
+
+class Job(NamedTuple):
+    """A trial that has not started."""
+
+    key: str
+    play: Callable[[Trial], Awaitable[Record]]
+    # About how many bytes of prompts it holds while it runs.
+    size: int = 0
+
+
+class Lane(NamedTuple):
+    """Trials that start in order, such as one contestant's. Lanes do not wait for each other."""
+
+    name: str
+    total: int
+    seats: Sequence[Contestant]
+    jobs: Iterable[Job]
+
+
+class Contest(Protocol):
+    @property
+    def inputs(self) -> Sequence[Record]:
+        """Stored with the run, so that resuming and reporting need no other file."""
+
+    def lanes(self) -> Sequence[Lane]: ...
+
+    def score(self, record: Any) -> float | None:
+        """A trial's result from 0 to 1, for the live display. None if it was not scored."""

@@ -1,0 +1,76 @@
+"""A run's folder, held by one process at a time."""
+
+import datetime
+import errno
+import itertools
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+from podium.engine.journal import Journal
+from podium.engine.schema import JOURNAL_NAME
+from podium.errors import InputError, PodiumError, StorageError
+
+_LOCK_NAME = ".lock"
+
+
+def new_folder(contest: str) -> Path:
+    """Claim a fresh folder under `runs/`, named by the contest and the time."""
+    stem = f"{contest}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
+    for number in itertools.count(1):
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        if not folder.exists():
+            with writing_to(folder), suppress(FileExistsError):
+                folder.mkdir(parents=True)
+                return folder
+            if not folder.parent.is_dir():
+                break
+    raise InputError("Cannot make a run folder, because runs is a file here. Give --out.")
+
+
+@contextmanager
+def open_journal(folder: Path) -> Iterator[Journal]:
+    """Hold the folder for writing. The system frees the lock if the process is killed."""
+    lock = filelock.FileLock(folder / _LOCK_NAME, blocking=False)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a run is a folder. Choose another --out.")
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise InputError(
+                f"{folder} is in use by another Podium process. Wait for it to end, "
+                "or choose another --out."
+            ) from None
+    never_began = False
+    try:
+        with closing(Journal(folder)) as journal:
+            try:
+                yield journal
+            except InputError:
+                never_began = journal.manifest() is None
+                raise
+    finally:
+        if never_began:
+            (folder / JOURNAL_NAME).unlink()
+        lock.release()
+        if never_began:
+            # A mistyped model name should not leave an empty run behind.
+            with suppress(OSError):
+                (folder / _LOCK_NAME).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn the system's errors into ones that say what to do."""
+    try:
+        yield
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", None))
+        kind: type[PodiumError] = StorageError if is_full else InputError
+        cause = "the disk is full" if is_full else error.strerror or str(error)
+        raise kind(f"Cannot write to {path}: {cause}.") from error

@@ -1,0 +1,142 @@
+"""One seat's line to its model: waits for a slot, calls with retries, and stores the result."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from podium.engine.budget import Budget
+from podium.engine.contestant import Contestant
+from podium.engine.cost import estimate_prompt_tokens
+from podium.engine.limiter import Limiter
+from podium.engine.pacer import Pacer
+from podium.engine.progress import Progress
+from podium.engine.retries import Attempts, RetryPolicy
+from podium.errors import CallError, Cause, FatalError, TransientError
+from podium.models.reasoning import with_reasoning_apart
+from podium.records import Failure, Reply, Request
+
+logger = logging.getLogger("podium")
+
+Store = Callable[[Reply | Failure, float | None], Awaitable[None]]
+
+
+class Line:
+    def __init__(
+        self, seat: Contestant, limiter: Limiter, budget: Budget, progress: Progress
+    ) -> None:
+        self.seat = seat
+        self.limiter = limiter
+        # Why this seat makes no more calls.
+        self.stop_reason: Failure | None = None
+        self._budget = budget
+        self._progress = progress
+        paced = seat.limits.requests_per_minute or seat.limits.tokens_per_minute
+        self._pacer = Pacer(seat.limits) if paced else None
+        self._stopped = asyncio.Event()
+        self._refused_fields: set[str] = set()
+        self._last_success = 0.0
+        self._last_output_tokens = 0
+        self._gave_up_in_a_row = 0
+
+    async def call(self, request: Request, policy: RetryPolicy, store: Store) -> Reply | Failure:
+        attempts = Attempts(policy)
+        while not (obstacle := self._obstacle()):
+            try:
+                result = await self._attempt(request, store)
+            except FatalError as error:
+                self.stop(Failure(error.cause, str(error)))
+            except TransientError as error:
+                delay = attempts.next_delay(error, self._last_success)
+                if delay is None:
+                    return self._give_up(error, attempts, policy)
+                self._progress.retries += 1
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stopped.wait(), delay)
+            else:
+                if result is not None:
+                    return result
+        return obstacle
+
+    def stop(self, reason: Failure) -> None:
+        self.stop_reason = self.stop_reason or reason
+        self._stopped.set()
+
+    def _obstacle(self) -> Failure | None:
+        return self.stop_reason or self._budget.obstacle(self.seat)
+
+    async def _attempt(self, request: Request, store: Store) -> Reply | Failure | None:
+        """None means that nothing was decided, and the caller should look again."""
+        estimate = await self._take_slot(request)
+        try:
+            if self._obstacle():
+                return None
+            sent = self._without_refused_fields(request)
+            try:
+                reply = await self._complete(sent)
+            except CallError as error:
+                if self._learn_refused_field(error, sent):
+                    return None
+                failure = Failure(error.cause, str(error), error.permanent)
+                if failure.permanent:
+                    await store(failure, None)
+                return failure
+            if self._pacer and reply.usage:
+                self._last_output_tokens = reply.usage.output_tokens
+                self._pacer.settle(estimate, reply.usage.input_tokens + reply.usage.output_tokens)
+            # The slot is kept until the reply is on disk: a crash repeats only calls in flight.
+            await store(reply, self._budget.charge(self.seat, reply))
+            return reply
+        finally:
+            self.limiter.release(self.seat)
+
+    async def _take_slot(self, request: Request) -> int:
+        """Return the tokens that the call was paced for."""
+        if self._pacer is None:
+            await self.limiter.acquire(self.seat)
+            return 0
+        estimate = estimate_prompt_tokens(request) + self._last_output_tokens
+        async with self._pacer.turn(estimate, self._stopped):
+            await self.limiter.acquire(self.seat)
+        return estimate
+
+    async def _complete(self, request: Request) -> Reply:
+        self._progress.in_flight += 1
+        began = time.monotonic()
+        try:
+            reply = await self.seat.model.complete(request)
+        except TransientError as error:
+            if error.cause == Cause.RATE_LIMITED:
+                self.limiter.shrink()
+            raise
+        finally:
+            self._progress.in_flight -= 1
+        self._last_success = time.monotonic()
+        self._gave_up_in_a_row = 0
+        self.limiter.grow()
+        latency = self._last_success - began if reply.latency is None else reply.latency
+        return with_reasoning_apart(replace(reply, latency=round(latency, 6)))
+
+    def _without_refused_fields(self, request: Request) -> Request:
+        refused = self._refused_fields.intersection(request.optional)
+        return replace(request, **dict.fromkeys(refused)) if refused else request
+
+    def _learn_refused_field(self, error: CallError, sent: Request) -> bool:
+        name = error.parameter
+        if name is None or name not in sent.optional or getattr(sent, name) is None:
+            return False
+        if name not in self._refused_fields:
+            self._refused_fields.add(name)
+            logger.info("%s does not accept a %s, so none is sent.", self.seat.name, name)
+        return True
+
+    def _give_up(self, error: TransientError, attempts: Attempts, policy: RetryPolicy) -> Failure:
+        failure = Failure(error.cause, str(error))
+        if self._last_success < attempts.first_failure:
+            self._gave_up_in_a_row += 1
+            if self._gave_up_in_a_row >= policy.calls_until_down:
+                self.stop(failure)
+        return failure

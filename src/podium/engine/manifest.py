@@ -1,0 +1,110 @@
+"""What a run is, and which changes may continue it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from podium.engine.contestant import Contestant, Role
+from podium.engine.cost import Price
+from podium.errors import InputError
+from podium.models.base import ModelInfo
+from podium.records import Record
+from podium.text import shorten
+
+
+class SeatRecord(Record, frozen=True):
+    name: str
+    role: Role
+    model: ModelInfo
+    source: dict[str, Any] = {}
+    params: dict[str, Any] = {}
+    system: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    price: Price | None = None
+    color: str | None = None
+    native_reasoning: bool = False
+
+    @classmethod
+    def of(cls, seat: Contestant) -> "SeatRecord":
+        copied = {name: getattr(seat, name) for name in cls.__struct_fields__ if name != "model"}
+        return cls(model=seat.model.info, **copied)
+
+    @property
+    def label(self) -> str:
+        return "the judge" if self.role == "judge" else f"seat {self.name}"
+
+    def fixed(self) -> dict[str, Any]:
+        """What decides this seat's replies, under the names that users know."""
+        return {
+            "model": f"{self.model.provider}/{self.model.name}",
+            "endpoint": self.model.endpoint,
+            "version": self.model.version,
+            "params": self.params,
+            "system": self.system,
+            "temperature": self.temperature,
+            "max_tokens": self.max_tokens,
+        }
+
+
+class Manifest(Record, frozen=True):
+    contest: str
+    seed: int
+    # Settings that must stay as they are for the run to continue.
+    settings: dict[str, Any]
+    # Sizes that may grow, such as the number of questions.
+    sizes: dict[str, int]
+    seats: tuple[SeatRecord, ...]
+    # Facts for the report and for resuming, which may change freely.
+    details: dict[str, Any] = {}
+    podium_version: str = ""
+
+    @property
+    def contestants(self) -> list[SeatRecord]:
+        return [seat for seat in self.seats if seat.role == "contestant"]
+
+    @property
+    def judge(self) -> SeatRecord | None:
+        return next((seat for seat in self.seats if seat.role == "judge"), None)
+
+    def seat(self, role: Role, name: str) -> SeatRecord | None:
+        return next((s for s in self.seats if (s.role, s.name) == (role, name)), None)
+
+
+def check_continues(stored: Manifest, wanted: Manifest, folder: str) -> None:
+    """Refuse, by name, every change that would mix two experiments in one run."""
+    if stored.contest != wanted.contest:
+        raise InputError(f"{folder} holds a {stored.contest} run. Choose another --out.")
+    changes = list(_changes(stored, wanted))
+    if changes:
+        raise InputError(
+            f"{folder} was started with other settings:\n"
+            + "".join(f"  {change}\n" for change in changes)
+            + "Restore them to continue this run, or choose another --out."
+        )
+
+
+def _changes(stored: Manifest, wanted: Manifest) -> Iterator[str]:
+    def fixed(manifest: Manifest) -> dict[str, Any]:
+        judge = manifest.judge
+        return {"seed": manifest.seed, "judge": judge and judge.name, **manifest.settings}
+
+    yield from _differences(fixed(stored), fixed(wanted))
+    for name, size in stored.sizes.items():
+        if wanted.sizes[name] < size:
+            yield f"{name} was {size}, now {wanted.sizes[name]}; it can only grow"
+    for before in stored.seats:
+        now = wanted.seat(before.role, before.name)
+        if now is not None:
+            for difference in _differences(before.fixed(), now.fixed()):
+                yield f"{before.label}: {difference}"
+        elif before.role == "contestant":
+            yield f"{before.label} is missing; seats can be added, but not left out"
+
+
+def _differences(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    def shown(value: object) -> str:
+        return "not set" if value is None or value in ("", [], {}) else shorten(str(value), 100)
+
+    for name in before | now:
+        if before.get(name) != now.get(name):
+            yield f"{name} was {shown(before.get(name))}, now {shown(now.get(name))}"

@@ -1,0 +1,32 @@
+"""Counters that a display can read while a run goes on."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class LaneProgress:
+    name: str
+    total: int
+    done: int = 0
+    # Trials finished before this process started, which say nothing about the time left.
+    reused: int = 0
+    failed: int = 0
+    scored: int = 0
+    score: float = 0.0
+
+    def count(self, score: float | None) -> None:
+        self.done += 1
+        if score is not None:
+            self.scored += 1
+            self.score += score
+
+
+@dataclass
+class Progress:
+    lanes: list[LaneProgress] = field(default_factory=list)
+    in_flight: int = 0
+    retries: int = 0
+    # Dollars, over the whole run, for the calls whose cost is known.
+    spent: float = 0.0
+    # When trials began, on the monotonic clock; None during the test calls.
+    began: float | None = None

@@ -1,0 +1,126 @@
+"""Reads a run's stored records. Summaries and reports are computed from these alone."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from podium.engine import schema
+from podium.engine.manifest import Manifest
+from podium.records import Failure, Reply, Request
+
+T = TypeVar("T")
+_decode_reply = msgspec.json.Decoder(Reply).decode
+_decode_failure = msgspec.json.Decoder(Failure).decode
+
+
+class StoredCall(NamedTuple):
+    result: Reply | Failure
+    unusable: bool
+
+
+class StoredTrial(NamedTuple, Generic[T]):
+    key: str
+    finished: bool
+    record: T | None
+    failure: Failure | None
+
+
+class PaidCall(NamedTuple):
+    role: str
+    seat: str
+    reply: Reply
+    cost: float | None
+
+
+class JournalReader:
+    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._connection = connection
+
+    def manifest(self) -> Manifest | None:
+        """None until the run's test calls have passed."""
+        with self._readable():
+            row = self._one("SELECT value FROM meta WHERE key = 'manifest'")
+            return msgspec.json.decode(row[0], type=Manifest) if row else None
+
+    def inputs(self, kind: type[T]) -> list[T]:
+        """What the contest was played on, such as the sampled questions, in order."""
+        decode = msgspec.json.Decoder(kind).decode
+        with self._readable():
+            rows = self._connection.execute("SELECT record FROM inputs ORDER BY position")
+            return [decode(record) for (record,) in rows]
+
+    def trials(self, kind: type[T]) -> Iterator[StoredTrial[T]]:
+        decode = msgspec.json.Decoder(kind).decode
+        with self._readable():
+            rows = self._connection.execute("SELECT key, finished, record, failure FROM trials")
+            for key, finished, record, failure in rows:
+                yield StoredTrial(
+                    key,
+                    bool(finished),
+                    decode(record) if record else None,
+                    _decode_failure(failure) if failure else None,
+                )
+
+    def finished_trials(self) -> dict[str, float | None]:
+        """The score of each trial that need not be played again."""
+        with self._readable():
+            return dict(self._connection.execute("SELECT key, score FROM trials WHERE finished"))
+
+    def find_call(self, key: str, digest: str) -> StoredCall | None:
+        try:
+            row = self._one(
+                "SELECT reply, failure, unusable FROM calls WHERE key = ? AND hash = ?", key, digest
+            )
+            if row is None:
+                return None
+            result = _decode_reply(row[0]) if row[0] else _decode_failure(row[1])
+        except (sqlite3.Error, msgspec.DecodeError) as error:
+            raise schema.explain(error, self.folder) from error
+        return StoredCall(result, bool(row[2]))
+
+    def paid_calls(self) -> Iterator[PaidCall]:
+        with self._readable():
+            query = "SELECT role, seat, reply, cost FROM calls WHERE reply IS NOT NULL"
+            for role, seat, reply, cost in self._connection.execute(query):
+                yield PaidCall(role, seat, _decode_reply(reply), cost)
+
+    def spent(self) -> float:
+        """Dollars, for the calls whose cost is known."""
+        with self._readable():
+            return float(self._one("SELECT total(cost) FROM calls")[0])
+
+    def request(self, key: str) -> Request | None:
+        """The latest request that was stored under `key`."""
+        with self._readable():
+            row = self._one("SELECT request FROM calls WHERE key = ? ORDER BY rowid DESC", key)
+            if row is None:
+                return None
+            stored = row[0]
+            if stored.startswith("["):
+                stored = b"".join(
+                    zlib.decompress(self._one("SELECT data FROM pieces WHERE hash = ?", piece)[0])
+                    for piece in msgspec.json.decode(stored)
+                )
+            return msgspec.json.decode(stored, type=Request)
+
+    def _one(self, query: str, *values: object) -> Any:
+        return self._connection.execute(query, values).fetchone()
+
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, msgspec.DecodeError, zlib.error) as error:
+            raise schema.explain(error, self.folder) from error
+
+
+@contextmanager
+def read_journal(folder: Path) -> Iterator[JournalReader]:
+    with closing(schema.connect(folder, write=False)) as connection:
+        yield JournalReader(folder, connection)

@@ -1,0 +1,99 @@
+"""Plays a contest into a journal. Resuming is the same thing: stored calls return at once."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from podium.engine import preflight
+from podium.engine.budget import Budget
+from podium.engine.caller import Caller, open_lines
+from podium.engine.contest import Contest
+from podium.engine.contestant import Contestant
+from podium.engine.journal import Journal
+from podium.engine.manifest import Manifest, check_continues
+from podium.engine.progress import Progress
+from podium.engine.retries import RetryPolicy
+from podium.engine.scheduler import Scheduler, together
+from podium.errors import InputError
+from podium.records import Failure
+from podium.text import listed
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What may change between the processes of one run, because it changes no result."""
+
+    concurrency: int | None = None
+    budget: float | None = None
+    retries: RetryPolicy = field(default_factory=RetryPolicy)
+
+
+async def run_contest(
+    contest: Contest,
+    seats: Sequence[Contestant],
+    manifest: Manifest,
+    journal: Journal,
+    controls: Controls,
+    progress: Progress,
+) -> list[str]:
+    """Play what is missing. Return why any seat, or the budget, stopped early."""
+    try:
+        stored = journal.manifest()
+        if stored is not None:
+            check_continues(stored, manifest, str(journal.folder))
+            _apply_corrected_prices(stored, seats, journal)
+        budget = _open_budget(controls.budget, seats, journal, progress)
+        lines = open_lines(seats, controls.concurrency, budget, progress)
+        caller = Caller(journal, lines, manifest.seed, controls.retries)
+        untested = [s for s in seats if stored is None or not stored.seat(s.role, s.name)]
+        await together(_test(seat, caller, controls.retries) for seat in untested)
+        journal.begin(manifest, contest.inputs)
+
+        scheduler = Scheduler(contest, journal, caller, progress)
+        progress.began = time.monotonic()
+        if budget.limit is None:
+            await scheduler.play_freely()
+        else:
+            await scheduler.play_level(budget)
+        journal.flush()
+    finally:
+        await asyncio.gather(*(seat.model.close() for seat in seats))
+    stops = [
+        preflight.describe(s, line.stop_reason) for s, line in lines.items() if line.stop_reason
+    ]
+    return [*stops, scheduler.budget_stop.message] if scheduler.budget_stop else stops
+
+
+async def _test(seat: Contestant, caller: Caller, policy: RetryPolicy) -> None:
+    if not seat.model.info.needs_test_call:
+        return
+    key = f"check/{seat.role}/{seat.name}"
+    result = await caller.ask(key, seat, preflight.TEST_REQUEST, preflight.impatient(policy))
+    if isinstance(result, Failure) and preflight.is_users_to_fix(result):
+        raise InputError(preflight.describe(seat, result))
+
+
+def _apply_corrected_prices(
+    stored: Manifest, seats: Sequence[Contestant], journal: Journal
+) -> None:
+    """A price that the user gives or corrects applies to earlier calls; a list price does not."""
+    for seat in seats:
+        before = stored.seat(seat.role, seat.name)
+        if before is None or seat.price is None or before.price == seat.price:
+            continue
+        if before.price is None or seat.price.source == "user":
+            journal.reprice(seat)
+
+
+def _open_budget(
+    limit: float | None, seats: Sequence[Contestant], journal: Journal, progress: Progress
+) -> Budget:
+    unpriced = [seat.name for seat in seats if seat.price is None]
+    if limit is not None and unpriced:
+        raise InputError(
+            f"A budget needs every price, and the price of {listed(unpriced)} is unknown. In "
+            "podium.yaml, add `price: {input: …, output: …}` in dollars per million tokens."
+        )
+    progress.spent = journal.spent()
+    return Budget(limit, progress)

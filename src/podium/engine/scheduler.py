@@ -1,0 +1,127 @@
+"""Admits trials lazily, bounded in number and bytes, and stores their records."""
+
+import asyncio
+import itertools
+from collections.abc import Coroutine, Iterable, Iterator
+from typing import Any
+
+from podium.engine.budget import Budget
+from podium.engine.caller import Caller
+from podium.engine.contest import Contest, Job, Lane
+from podium.engine.journal import Journal
+from podium.engine.progress import LaneProgress, Progress
+from podium.engine.trial import NoReplyError, Trial
+from podium.errors import Cause
+from podium.records import Failure
+
+MOST_BYTES_ADMITTED = 128 * 2**20
+# Spare trials keep the slots busy while others wait to be retried.
+_SPARE_TRIALS = 8
+
+Admitted = tuple[Job, LaneProgress]
+
+
+async def together(coroutines: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """Run all. The first error cancels the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for coroutine in coroutines:
+                group.create_task(coroutine)
+    except BaseExceptionGroup as errors:
+        raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+
+class Scheduler:
+    def __init__(self, contest: Contest, journal: Journal, caller: Caller, progress: Progress):
+        self._contest = contest
+        self._journal = journal
+        self._caller = caller
+        self._finished = journal.finished_trials()
+        self._lanes = [(lane, LaneProgress(lane.name, lane.total)) for lane in contest.lanes()]
+        progress.lanes = [counts for _, counts in self._lanes]
+        self._bytes_admitted = 0
+        self._trial_ended = asyncio.Event()
+        self.budget_stop: Failure | None = None
+
+    async def play_freely(self) -> None:
+        """Each lane goes at its own speed."""
+
+        async def work(jobs: Iterator[Admitted]) -> None:
+            for job, counts in jobs:
+                await self._play(job, counts)
+
+        workers = []
+        for lane, counts in self._lanes:
+            jobs = filter(None, self._unfinished(lane, counts))
+            workers += [work(jobs) for _ in range(min(self._width(lane), lane.total))]
+        await together(workers)
+
+    async def play_level(self, budget: Budget) -> None:
+        """Start a round (the next trial of every lane) only if the budget should cover it."""
+        lanes = (self._unfinished(lane, counts) for lane, counts in self._lanes)
+        rounds = filter(None, (list(filter(None, row)) for row in itertools.zip_longest(*lanes)))
+        spent_before, started, ended = budget.spent, 0, 0
+        round_ended = asyncio.Event()
+
+        def may_start() -> bool:
+            running = started - ended
+            if not ended:
+                return not running and budget.affords(0)
+            # Running rounds have paid part of their cost already, so this errs on the safe side.
+            per_round = (budget.spent - spent_before) / ended
+            return running <= ended and budget.affords((running + 1) * per_round)
+
+        async def work() -> None:
+            nonlocal started, ended
+            while True:
+                while not may_start() and started > ended:
+                    round_ended.clear()
+                    await round_ended.wait()
+                if self.budget_stop or (jobs := next(rounds, None)) is None:
+                    return
+                if not may_start():
+                    self.budget_stop = budget.reached()
+                    return
+                started += 1
+                await together(self._play(job, counts) for job, counts in jobs)
+                ended += 1
+                round_ended.set()
+
+        await together(work() for _ in range(max(self._width(lane) for lane, _ in self._lanes)))
+
+    def _width(self, lane: Lane) -> int:
+        limiters = {self._caller.lines[seat].limiter for seat in lane.seats}
+        return 2 * sum(limiter.most for limiter in limiters) + _SPARE_TRIALS
+
+    def _unfinished(self, lane: Lane, counts: LaneProgress) -> Iterator[Admitted | None]:
+        """None stands in for a finished trial, which keeps the lanes in step."""
+        for job in lane.jobs:
+            if job.key in self._finished:
+                counts.reused += 1
+                counts.count(self._finished.pop(job.key))
+                yield None
+            else:
+                yield job, counts
+
+    async def _play(self, job: Job, counts: LaneProgress) -> None:
+        while self._bytes_admitted and self._bytes_admitted + job.size > MOST_BYTES_ADMITTED:
+            self._trial_ended.clear()
+            await self._trial_ended.wait()
+        self._bytes_admitted += job.size
+        trial = Trial(job.key, self._caller)
+        try:
+            record = await job.play(trial)
+        except NoReplyError:
+            record = None
+        finally:
+            self._bytes_admitted -= job.size
+            self._trial_ended.set()
+        if trial.failure and trial.failure.cause == Cause.BUDGET:
+            self.budget_stop = trial.failure  # Not asked, so not failed.
+        else:
+            score = None if record is None else self._contest.score(record)
+            self._journal.add_trial(job.key, record, trial.failure, score)
+            counts.count(score)
+            counts.failed += trial.failure is not None
+        # A replayed trial never waits, and Ctrl-C must still get its turn.
+        await asyncio.sleep(0)

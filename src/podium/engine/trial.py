@@ -1,0 +1,54 @@
+"""The unit of work and of resume."""
+
+import random
+from collections.abc import Callable
+from typing import TypeVar
+
+from podium.engine.caller import Caller
+from podium.engine.contestant import Contestant
+from podium.records import Failure, Reply, Request
+from podium.seeds import derive_rng
+
+T = TypeVar("T")
+
+
+class NoReplyError(Exception):
+    """A call failed. Left uncaught, it ends the trial as failed."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
+class Trial:
+    """What a contest plays with. Replay depends on a contest using no other I/O or randomness."""
+
+    def __init__(self, key: str, caller: Caller) -> None:
+        self.key = key
+        # Kept even if the contest catches the error, so that a resume plays this trial again.
+        self.failure: Failure | None = None
+        self._caller = caller
+
+    async def ask(self, key: str, contestant: Contestant, request: Request) -> Reply:
+        return self._unless_failed(await self._caller.ask(f"{self.key}/{key}", contestant, request))
+
+    async def ask_shared(
+        self,
+        key: str,
+        seat: Contestant,
+        request: Request,
+        read: Callable[[Reply], T | None],
+        tries: int = 2,
+    ) -> T:
+        """Ask under a key that all trials share, and again if `read` returns None."""
+        return self._unless_failed(await self._caller.ask_shared(key, seat, request, read, tries))
+
+    def rng(self, key: str) -> random.Random:
+        return derive_rng(self._caller.seed, f"{self.key}/{key}")
+
+    def _unless_failed(self, result: T | Failure) -> T:
+        if not isinstance(result, Failure):
+            return result
+        if self.failure is None or self.failure.permanent:
+            self.failure = result
+        raise NoReplyError(result)

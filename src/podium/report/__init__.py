@@ -1,0 +1,1 @@
+"""Tables, charts and pages that the contests share."""
