@@ -59,6 +59,7 @@ class Cause:
     QUOTA = "quota spent"
     BAD_KEY = "key refused"
     NOT_FOUND = "model not found"
+    NOT_AN_API = "not a JSON reply"
     SETUP = "setup error"
     BUDGET = "budget reached"
 

@@ -46,17 +46,12 @@ class Contestant:
         return msgspec.json.encode([info.provider, info.endpoint, info.name, info.version])
 
     def prepare(self, request: Request) -> Request:
-        """Add this seat's settings. Its system prompt goes ahead of the contest's own."""
+        """Add this seat's settings. Its system prompt replaces the contest's; "" removes it."""
         changes: dict[str, Any] = {}
-        if self.system:
-            first, *rest = request.messages
-            if first.role == "system":
-                changes["messages"] = (
-                    Message("system", f"{self.system}\n\n{first.content}"),
-                    *rest,
-                )
-            else:
-                changes["messages"] = (Message("system", self.system), first, *rest)
+        if self.system is not None:
+            system = (Message("system", self.system),) if self.system else ()
+            turns = (message for message in request.messages if message.role != "system")
+            changes["messages"] = (*system, *turns)
         if self.temperature is not None:
             changes["temperature"] = self.temperature
         if self.max_tokens is not None:

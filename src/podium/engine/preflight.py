@@ -8,7 +8,14 @@ from podium.errors import Cause
 from podium.records import Failure, Message, Request
 
 TEST_REQUEST = Request((Message("user", "Reply with the word OK."),), answer_tokens=8)
-_USERS_TO_FIX = {Cause.BAD_KEY, Cause.NOT_FOUND, Cause.UNREACHABLE, Cause.REJECTED, Cause.SETUP}
+_USERS_TO_FIX = {
+    Cause.BAD_KEY,
+    Cause.NOT_FOUND,
+    Cause.UNREACHABLE,
+    Cause.NOT_AN_API,
+    Cause.REJECTED,
+    Cause.SETUP,
+}
 
 
 def impatient(policy: RetryPolicy) -> RetryPolicy:

@@ -1,0 +1,126 @@
+"""Turns a response body into JSON objects, whether it is streamed or not, within size limits."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from podium.errors import TransientError
+from podium.text import well_formed
+
+MOST_REPLY_CHARACTERS = 4_000_000
+# One JSON object: a whole reply, if the service does not stream.
+MOST_EVENT_BYTES = 32 * 2**20
+
+Event = dict[str, Any]
+_decode = msgspec.json.Decoder().decode
+
+
+class NotJsonError(Exception):
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+
+def oversized() -> TransientError:
+    return TransientError(
+        "oversized reply", f"The reply is over the limit of {MOST_REPLY_CHARACTERS:,} characters."
+    )
+
+
+def broken(what: str) -> TransientError:
+    return TransientError("broken reply", f"The service's reply {what}.")
+
+
+def decode_event(data: bytes) -> Event:
+    try:
+        event = _decode(data)
+    except (ValueError, RecursionError):
+        # The standard parser also takes a BOM, NaN, and half of an emoji split between chunks.
+        try:
+            event = json.loads(data.decode("utf-8-sig", "replace"))
+        except (ValueError, RecursionError):
+            raise NotJsonError(data) from None
+    if not isinstance(event, dict):
+        raise NotJsonError(data)
+    return event
+
+
+class EventSplitter:
+    """Feed it the body as it arrives, then call `finish`."""
+
+    def __init__(self, content_type: str) -> None:
+        self._framing = "lines" if content_type.endswith("ndjson") else None
+        self._buffer = bytearray()
+        self._data: list[bytes] = []
+        self._data_bytes = 0
+
+    def feed(self, chunk: bytes) -> Iterator[Event]:
+        self._buffer += chunk
+        if len(self._buffer) + self._data_bytes > MOST_EVENT_BYTES:
+            raise oversized()
+        if self._framing is None:
+            # Servers mislabel streams, and some answer a streamed request with plain JSON.
+            self._buffer = self._buffer.removeprefix(b"\xef\xbb\xbf").lstrip()
+            if len(self._buffer) < len(b"event:"):
+                return
+            is_sse = self._buffer.startswith((b"data:", b"event:", b"id:", b"retry:", b":"))
+            self._framing = "sse" if is_sse else "whole"
+        if self._framing != "whole" and b"\n" in chunk:
+            *lines, rest = bytes(self._buffer).split(b"\n")
+            self._buffer = bytearray(rest)
+            yield from self._events(lines)
+
+    def finish(self) -> Iterator[Event]:
+        rest = bytes(self._buffer)
+        if self._framing in ("sse", "lines"):
+            yield from self._events([rest, b""])
+        elif rest.strip():
+            yield decode_event(rest)
+
+    def _events(self, lines: list[bytes]) -> Iterator[Event]:
+        for line in lines:
+            if line.startswith(b"data:"):
+                self._data.append(line[5:])
+                self._data_bytes += len(line)
+            elif line.startswith(b"{"):
+                yield decode_event(line)
+            elif self._data and not line.strip():
+                parts, self._data, self._data_bytes = self._data, [], 0
+                yield from _decode_data(parts)
+
+
+def _decode_data(parts: list[bytes]) -> list[Event]:
+    parts = [part for part in parts if part.strip() not in (b"", b"[DONE]")]
+    try:
+        return [decode_event(b"\n".join(parts))] if parts else []
+    except NotJsonError:
+        # Some servers leave out the blank line between events.
+        return [decode_event(part) for part in parts]
+
+
+class StreamedText:
+    """Text that arrives in pieces."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._length = 0
+
+    def add(self, piece: str | None) -> None:
+        if piece:
+            self._length += len(piece)
+            if self._length > MOST_REPLY_CHARACTERS:
+                raise oversized()
+            self._pieces.append(piece)
+
+    def __str__(self) -> str:
+        text = "".join(self._pieces)
+        if text.isascii():
+            return text
+        return well_formed(text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
+
+
+def token_count(usage: object, name: str) -> int:
+    """A count from a usage object, or 0. An odd count is no reason to lose a paid reply."""
+    count = usage.get(name) if isinstance(usage, dict) else None
+    return int(count) if isinstance(count, int | float) and 0 < count < 2**40 else 0

@@ -1,0 +1,119 @@
+"""Any Python function, sync or async, as a model."""
+
+import functools
+import hashlib
+import importlib
+import inspect
+import json
+import marshal
+import operator
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from podium.errors import CallError, InputError, TransientError
+from podium.models.base import ModelInfo
+from podium.models.events import MOST_REPLY_CHARACTERS
+from podium.models.keys import Scrubber, environment_secrets
+from podium.models.threads import in_thread
+from podium.records import Reply, Request
+from podium.text import shorten, well_formed
+
+Function = Callable[..., Any]
+CONTESTANT_ARGUMENTS = ("category", "clue")
+JUDGE_ARGUMENTS = ("category", "clue", "reference", "response")
+
+
+class FunctionModel:
+    """It is identified by its seat's name and its source, since it has no endpoint."""
+
+    def __init__(self, function: Function, seat: str, arguments: tuple[str, ...]) -> None:
+        _check_signature(function, seat, arguments)
+        self.info = ModelInfo(
+            "python",
+            seat,
+            endpoint=f"python:{seat}",
+            version=f"source {hashlib.sha256(_source(function)).hexdigest()[:12]}",
+            local=True,
+            concurrency=8,
+            # A made-up question could surprise it, and importing it was test enough.
+            needs_test_call=False,
+        )
+        self._function = function
+        self._arguments = arguments
+        self._scrub = Scrubber(environment_secrets())
+
+    async def complete(self, request: Request) -> Reply:
+        call = functools.partial(self._function, *map(request.fields.get, self._arguments))
+        try:
+            value = call() if inspect.iscoroutinefunction(self._function) else await in_thread(call)
+            if inspect.isawaitable(value):
+                value = await value
+            text = _as_text(value)
+        except (Exception, SystemExit) as error:
+            message = shorten(self._scrub(well_formed(f"{type(error).__name__}: {error}")), 400)
+            if isinstance(error, ConnectionError | TimeoutError):
+                raise TransientError("function error", message) from None
+            raise CallError("function error", message, permanent=False) from None
+        return Reply(well_formed(text))
+
+    async def close(self) -> None:
+        """A function holds nothing of ours."""
+
+
+def import_function(reference: str) -> Function:
+    """Find `module:function`, looking in the current folder too."""
+    module_name, _, path = reference.rpartition(":")
+    if not module_name or not path:
+        raise InputError(f"Write python/{reference} as python/module:function.")
+    module_name = module_name.removeprefix("./").removesuffix(".py").replace("/", ".")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    try:
+        found: object = operator.attrgetter(path)(importlib.import_module(module_name))
+    except (Exception, SystemExit) as error:
+        cause = Scrubber(environment_secrets())(f"{type(error).__name__}: {error}")
+        raise InputError(f"Cannot load python/{reference}: {cause}") from error
+    if not callable(found):
+        raise InputError(f"python/{reference} is not a function.")
+    return found
+
+
+def function_name(function: Function) -> str:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def _check_signature(function: Function, seat: str, arguments: tuple[str, ...]) -> None:
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return  # Some built-in callables have none.
+    try:
+        signature.bind(*arguments)
+    except TypeError:
+        raise InputError(f"{seat} must take ({', '.join(arguments)}), not {signature}.") from None
+
+
+def _source(function: Function) -> bytes:
+    if isinstance(function, functools.partial):
+        bound = [*function.args, *function.keywords.values()]
+        plain = [value for value in bound if isinstance(value, str | int | float)]
+        return _source(function.func) + ascii(plain).encode()
+    target = function if inspect.isroutine(function) else type(function)
+    try:
+        return inspect.getsource(target).encode()
+    except (OSError, TypeError):
+        code = getattr(target, "__code__", None)  # Typed at a prompt, so there is no file.
+        return marshal.dumps(code.replace(co_filename="", co_firstlineno=1), 2) if code else b""
+
+
+def _as_text(value: object) -> str:
+    if hasattr(value, "item") and not isinstance(value, str):
+        value = value.item()  # A numpy scalar.
+    text = "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    if len(text) > MOST_REPLY_CHARACTERS:
+        raise ValueError(f"the reply is over the limit of {MOST_REPLY_CHARACTERS:,} characters")
+    return str(text)

@@ -1,0 +1,144 @@
+"""Any service that speaks OpenAI's chat-completions protocol."""
+
+from typing import Any
+
+from podium.errors import CallError, Cause, TransientError
+from podium.models.endpoint import Endpoint
+from podium.models.events import Event, StreamedText, broken, token_count
+from podium.models.http import HttpClient
+from podium.records import Ending, Reply, Request, Usage
+
+_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_ENDINGS: dict[str, Ending] = {
+    "length": "cut_off",
+    "max_tokens": "cut_off",
+    "model_length": "cut_off",
+    "content_filter": "refused",
+    "refusal": "refused",
+    "safety": "refused",
+    "recitation": "refused",
+    "tool_calls": "malformed",
+    "function_call": "malformed",
+}
+_SERVICE_FAILURES = ("error", "abort", "aborted", "insufficient_system_resource")
+
+
+class OpenAIModel:
+    def __init__(self, name: str, endpoint: Endpoint) -> None:
+        self.info = endpoint.describe(name)
+        self._service = endpoint.service
+        self._limit_name = endpoint.service.token_limit
+        self._client = HttpClient(endpoint)
+
+    async def complete(self, request: Request) -> Reply:
+        body = self._body(request)
+        try:
+            return await self._client.ask("/chat/completions", body, _ChatReader())
+        except CallError as error:
+            # A gateway in front of OpenAI looks like any other server until it says this.
+            is_ours = "max_tokens" in body and "max_tokens" not in request.params
+            if is_ours and error.cause == Cause.REJECTED and "max_completion_tokens" in str(error):
+                self._limit_name = "max_completion_tokens"
+                raise TransientError(error.cause, str(error)) from None
+            raise
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        body: dict[str, Any] = {"model": self.info.name, "messages": request.messages}
+        if request.params.get("stream", True):
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
+        if request.max_tokens is not None and request.params.keys().isdisjoint(_LIMIT_NAMES):
+            body[self._limit_name] = request.max_tokens
+        if request.schema is not None:
+            body["response_format"] = {"type": self._service.structured_output}
+            if self._service.structured_output == "json_schema":
+                schema = {"name": "reply", "strict": True, "schema": request.schema}
+                body["response_format"]["json_schema"] = schema
+        return body | self._service.body | request.params
+
+
+class _ChatReader:
+    """Reads a stream's chunks, or one whole completion."""
+
+    def __init__(self) -> None:
+        self._text, self._reasoning, self._refusal = StreamedText(), StreamedText(), StreamedText()
+        self._finish_reason: str | None = None
+        self._usage: Event | None = None
+        self._model = ""
+        self._has_choices = False
+
+    def feed(self, event: Event) -> None:
+        self._model = event.get("model") or self._model
+        self._usage = event.get("usage") or self._usage
+        for choice in event.get("choices") or ():
+            if choice.get("index"):
+                continue
+            self._has_choices = True
+            if choice.get("delta") is not None:
+                self._read_message(choice["delta"])
+            elif choice.get("message") is not None:
+                self._read_message(choice["message"])
+                self._finish_reason = "stop"
+            reason = "error" if choice.get("error") else choice.get("finish_reason")
+            self._finish_reason = reason or self._finish_reason
+
+    def finish(self) -> Reply:
+        if not self._has_choices:
+            raise broken("has no choices")
+        if self._finish_reason is None:
+            raise broken("stopped before its end")
+        # Gemini adds a detail, as in "content_filter: PROHIBITED_CONTENT".
+        reason = self._finish_reason.partition(":")[0].lower()
+        if reason in _SERVICE_FAILURES:
+            raise TransientError(Cause.SERVER, f"The service gave up on the reply ({reason}).")
+        refusal = str(self._refusal)
+        return Reply(
+            text=refusal or str(self._text),
+            reasoning=str(self._reasoning),
+            ending="refused" if refusal else _ENDINGS.get(reason, "finished"),
+            usage=_read_usage(self._usage) if self._usage else None,
+            model=str(self._model),
+        )
+
+    def _read_message(self, message: Event) -> None:
+        content = message.get("content")
+        if isinstance(content, list):
+            for part in content:
+                self._text.add(part.get("text"))
+                thoughts = part.get("thinking") or ()
+                for thought in [{"text": thoughts}] if isinstance(thoughts, str) else thoughts:
+                    self._reasoning.add(thought.get("text"))
+        else:
+            self._text.add(content)
+        self._refusal.add(message.get("refusal"))
+        # OpenRouter sends the same text under two of these names.
+        if reasoning := message.get("reasoning_content") or message.get("reasoning"):
+            self._reasoning.add(reasoning)
+        else:
+            for detail in message.get("reasoning_details") or ():
+                self._reasoning.add(detail.get("text") or detail.get("summary"))
+
+
+def _read_usage(usage: Event) -> Usage | None:
+    prompt, completion = (
+        token_count(usage, "prompt_tokens"),
+        token_count(usage, "completion_tokens"),
+    )
+    if not prompt and not completion:
+        return None
+    # Gemini and xAI leave thinking out of the completion count, but bill for it.
+    hidden = max(0, token_count(usage, "total_tokens") - prompt - completion)
+    prompt_details = usage.get("prompt_tokens_details")
+    return Usage(
+        input_tokens=prompt,
+        output_tokens=completion + hidden,
+        cached_tokens=token_count(prompt_details, "cached_tokens")
+        or token_count(usage, "prompt_cache_hit_tokens"),
+        cache_write_tokens=token_count(prompt_details, "cache_write_tokens"),
+        reasoning_tokens=token_count(usage.get("completion_tokens_details"), "reasoning_tokens")
+        or hidden,
+    )

@@ -1,0 +1,118 @@
+"""Sorts what a service said went wrong into what the caller can do about it."""
+
+import email.utils
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from podium.errors import CallError, Cause, FatalError, ModelError, TransientError
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_QUOTA = _any_of(
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "credit balance is too low",
+    "_(spend|usage)_limit_(exceeded|reached)",
+    "billing_(error|hard_limit)",
+    "insufficient (balance|credits)",
+    "reached your specified (workspace )?API usage limits",
+)
+_OVERFLOW = _any_of(
+    "context_length_exceeded",
+    "exceed_context_size",
+    "maximum context length",
+    "(prompt|input) (is )?too long",
+    "too many input tokens",
+    r"exceeds? (the )?(model's )?(available |max(imum)? )?context",
+    "longer than the (maximum model|context) length",
+    "greater than the context length",
+    "input token count.{0,40}exceeds",
+    "request_too_large",
+)
+_FILTERED = _any_of("content_filter", "content_policy", "moderation", "flagged", "invalid_prompt")
+_BAD_KEY = _any_of("invalid_api_key", "authentication_error", "API key (not valid|expired)")
+_NOT_FOUND = _any_of(
+    "model_not_found",
+    "not a valid model",
+    "model.{0,80}(not found|not exist)",
+    "model identifier is invalid",
+)
+_RATE_LIMITED = _any_of("rate_limit", "slow_down", "throttl")
+_INVALID = _any_of("invalid_request_error")
+# The `Request` field that a refusal is about, by the names that services use for it.
+_PARAMETERS = {
+    "temperature": _any_of("temperature"),
+    "schema": _any_of("response_format", "schema", "output_?config", "structured output"),
+}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An error from a service. One that came inside a 200 has the status that it named, if any."""
+
+    status: int | None
+    # What the user is shown.
+    message: str
+    # All that the service said, codes and types included, to recognise the error by.
+    evidence: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    key_advice: str = ""
+    name_advice: str = ""
+
+    def sort(self) -> ModelError:
+        return self._final() or self._passing() or self._rejection()
+
+    def _final(self) -> ModelError | None:
+        status, message, said = self.status, self.message, self.evidence
+        if status == 402 or _QUOTA.search(said):
+            return FatalError(Cause.QUOTA, f"{message} Add credit, or raise the spending limit.")
+        if status == 429:
+            return None
+        if status == 413 or _OVERFLOW.search(said):
+            return CallError(Cause.OVERFLOW, message)
+        if status in (400, 403) and _FILTERED.search(said):
+            return CallError("prompt filtered", message)
+        if status in (401, 403) or _BAD_KEY.search(said):
+            return FatalError(Cause.BAD_KEY, f"{message} {self.key_advice}".strip())
+        if status in (404, 405) or (status == 400 and _NOT_FOUND.search(said)):
+            return FatalError(Cause.NOT_FOUND, f"{message} {self.name_advice}".strip())
+        if status is not None and (300 <= status < 400 or status == 407):
+            return FatalError(Cause.SETUP, f"{message} Check the URL and any proxy.")
+        return None
+
+    def _passing(self) -> TransientError | None:
+        status, said = self.status, self.evidence
+        delay = retry_after(self.headers)
+        if status == 429 or (status is None and _RATE_LIMITED.search(said)):
+            return TransientError(Cause.RATE_LIMITED, self.message, retry_after=delay)
+        is_passing = not _INVALID.search(said) if status is None else status >= 500
+        if is_passing or status in (408, 409, 424) or self.headers.get("x-should-retry") == "true":
+            return TransientError(Cause.SERVER, self.message, retry_after=delay)
+        return None
+
+    def _rejection(self) -> CallError:
+        named = (name for name, words in _PARAMETERS.items() if words.search(self.evidence))
+        # Not permanent: an unknown 4xx may be an account or gateway problem that gets fixed.
+        return CallError(Cause.REJECTED, self.message, permanent=False, parameter=next(named, None))
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds, from a header in milliseconds, in seconds, or as a date."""
+    for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        value = headers.get(name, "")
+        try:
+            seconds = float(value) * scale
+        except ValueError:
+            try:
+                seconds = email.utils.parsedate_to_datetime(value).timestamp() - time.time()
+            except (ValueError, OverflowError):
+                continue
+        if math.isfinite(seconds):
+            return max(0.0, seconds)
+    return None

@@ -1,0 +1,73 @@
+"""Which of a file's questions are asked."""
+
+import datetime
+import difflib
+import hashlib
+import heapq
+import logging
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import msgspec
+
+from podium.errors import InputError
+from podium.records import Question
+from podium.seeds import derive_seed
+from podium.text import count_of
+
+logger = logging.getLogger("podium")
+
+
+def in_categories(questions: list[Question], wanted: Sequence[str]) -> list[Question]:
+    """Whole names match, whatever their case, spaces or underscores."""
+    names = {name: _folded(name) for name in {question.category for question in questions}}
+    present = {folded: name for name, folded in names.items() if name}
+    if not present:
+        raise InputError("--category needs a category column. Name one with --columns category=…")
+    for name in wanted:
+        if _folded(name) not in present:
+            nearest = [folded for folded in sorted(present) if _folded(name) in folded][:5]
+            nearest = nearest or difflib.get_close_matches(_folded(name), present, 5, cutoff=0)
+            suggestions = ", ".join(repr(present[folded]) for folded in nearest)
+            raise InputError(f"No question has the category {name!r}. Nearest: {suggestions}.")
+    keep = {_folded(name) for name in wanted}
+    return [question for question in questions if names[question.category] in keep]
+
+
+def between_dates(
+    questions: list[Question], since: datetime.date | None, until: datetime.date | None
+) -> list[Question]:
+    """Both ends are included."""
+    dates = [question.date for question in questions if question.date]
+    if not dates:
+        raise InputError("--since and --until need a date column. Name one with --columns date=…")
+    first, last = since or datetime.date.min, until or datetime.date.max
+    kept = [question for question in questions if question.date and first <= question.date <= last]
+    if not kept:
+        raise InputError(
+            f"No question is within those dates. They run from {min(dates)} to {max(dates)}."
+        )
+    if undated := len(questions) - len(dates):
+        logger.warning("Left out %s with no date.", count_of(undated, "question"))
+    return kept
+
+
+def sample(questions: list[Question], n: int, seed: int) -> list[Question]:
+    """The first n of a seeded shuffle, so a larger n keeps every earlier question."""
+    return heapq.nsmallest(n, questions, key=lambda q: derive_seed(seed, f"sample/{q.id}"))
+
+
+def fingerprint(questions: list[Question]) -> str:
+    """A hash of the questions and their answers, whatever the order of the rows."""
+    digest = hashlib.sha256()
+    for question in sorted(questions, key=lambda question: question.id):
+        options = question.choices
+        # A shuffle moves the right letter but not the right option.
+        answers = [options[ord(a) - ord("A")] for a in question.answers] if options else None
+        digest.update(msgspec.json.encode([question.id, answers or question.answers]))
+    return digest.hexdigest()[:16]
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
