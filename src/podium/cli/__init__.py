@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from podium.cli import questions
 from podium.errors import PodiumError, StorageError
 from podium.text import printable
 from podium.version import __version__
@@ -29,6 +30,9 @@ def podium(
     ] = False,
 ) -> None:
     """Which language model is best at your task, is the gap real, and what did it cost?"""
+
+
+app.command()(questions.questions)
 
 
 class _Notices(logging.Handler):

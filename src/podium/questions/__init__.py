@@ -1,0 +1,1 @@
+"""Question files: reading them, choosing from them, and putting a question to a model."""

@@ -1,0 +1,131 @@
+"""Multiple choice: a row's options, and which of them its answer means."""
+
+import re
+import string
+from collections.abc import Callable, Mapping, Sequence
+
+from podium.questions.cells import Cell, text_of, unpack
+
+LETTERS = string.ascii_uppercase
+Options = tuple[str, ...]
+# Reads an answer as the place of one of the options, if it can.
+AnswerKey = Callable[[str, Options], int | None]
+
+_LABEL = re.compile(r"\(?([A-Za-z])[.):]\s+")
+_LETTER = re.compile(r"(?:(?:option|choice|answer)[ _]?)?\(?([a-z])[.)]?", re.IGNORECASE)
+_INDEX = re.compile(r"(\d\d?)(?:\.0)?")
+_HEADING = "Answer Choices:"
+
+
+class BadRowError(ValueError):
+    """This row cannot be a question. The message is the reason."""
+
+
+class AmbiguousKeyError(ValueError):
+    """The answers fit the options in two ways."""
+
+
+def options_in(cells: Sequence[Cell]) -> tuple[Options, Options]:
+    """The options in a row of cells or in one cell, and their labels if they have their own."""
+    items = _items(unpack(cells[0])) if len(cells) == 1 else [("", cell) for cell in cells]
+    options = [text_of(option) for _, option in items]
+    while options and not options[-1]:
+        options.pop()
+    marks = [_LABEL.match(option) for option in options]
+    if len(options) > 1 and "".join(m[1].upper() for m in marks if m) == LETTERS[: len(options)]:
+        options = [option[m.end() :] for option, m in zip(options, marks, strict=True) if m]
+    return tuple(options), tuple(text_of(label) for label, _ in items[: len(options)])
+
+
+def _items(cell: Cell) -> list[tuple[Cell, Cell]]:
+    if isinstance(cell, str):
+        separator = next((each for each in "\n|;" if each in cell.strip()), "\n")
+        return [("", part) for part in cell.strip().split(separator)]
+    if isinstance(cell, tuple):
+        return [
+            (item.get("label", ""), item["text"])
+            if isinstance(item, Mapping) and "text" in item
+            else ("", item)
+            for item in cell
+        ]
+    texts, labels = cell.get("text"), cell.get("label")
+    if not isinstance(texts, tuple):
+        return list(cell.items())
+    if isinstance(labels, tuple) and len(labels) == len(texts):
+        return list(zip(labels, texts, strict=True))
+    return [("", text) for text in texts]
+
+
+def check_options(options: Options) -> None:
+    if len(options) < 2:
+        raise BadRowError("has only one option")
+    if len(options) > len(LETTERS):
+        raise BadRowError(f"has more than {len(LETTERS)} options")
+    if "" in options:
+        raise BadRowError(f"option {LETTERS[options.index('')]} is empty")
+
+
+def split_options(question: str) -> tuple[str, Options]:
+    """A question apart from the options listed in it under 'Answer Choices:', if there are any."""
+    stem, _, rest = question.rpartition(_HEADING)
+    options: list[list[str]] = []
+    for line in rest.strip().split("\n") if stem.strip() else []:
+        mark = _LABEL.match(line + " ")
+        if mark and mark[1] == LETTERS[len(options) : len(options) + 1]:
+            options.append([line[mark.end() :]])
+        elif options:
+            options[-1].append(line)
+        else:
+            break
+    if len(options) < 2:
+        return question, ()
+    return stem.strip(), tuple("\n".join(lines).strip() for lines in options)
+
+
+def by_letter(answer: str, options: Options) -> int | None:
+    """'B', '(b)', 'Option B', or the letter and the text together."""
+    match = _LETTER.fullmatch(answer) or _LABEL.match(answer)
+    place = LETTERS.find(match[1].upper()) if match else -1
+    if match and 0 <= place < len(options) and answer[match.end() :] in ("", options[place]):
+        return place
+    return None
+
+
+def by_text(answer: str, options: Options) -> int | None:
+    if answer in options:
+        return options.index(answer)
+    folded = [option.casefold() for option in options]
+    return folded.index(answer.casefold()) if folded.count(answer.casefold()) == 1 else None
+
+
+def _by_number(first: int) -> AnswerKey:
+    def key(answer: str, options: Options) -> int | None:
+        place = int(match[1]) - first if (match := _INDEX.fullmatch(answer)) else -1
+        return place if 0 <= place < len(options) else None
+
+    return key
+
+
+_KEYS: dict[str, AnswerKey] = {
+    "letters": by_letter,
+    "the options' text": by_text,
+    "numbers counted from 0": _by_number(0),
+    "numbers counted from 1": _by_number(1),
+}
+
+
+def find_key(rows: Sequence[tuple[str, Options]]) -> tuple[str, AnswerKey]:
+    """The way of reading the answers that fits most rows, unless another one fits as well."""
+    if all(by_letter(*row) is not None for row in rows):
+        return "letters", by_letter
+    places = {name: [key(*row) for row in rows] for name, key in _KEYS.items()}
+    best = min(places, key=lambda name: places[name].count(None))
+    misses = places[best].count(None)
+    for name, found in places.items():
+        pairs = zip(found, places[best], strict=True)
+        differs = any(a != b and a is not None and b is not None for a, b in pairs)
+        # A typo or two may not decide it: the rival must fail on several times as many rows.
+        rivals = found.count(None) <= min(3 * misses, misses + len(rows) // 2)
+        if differs and rivals and "letters" not in (name, best):
+            raise AmbiguousKeyError(f"could be {best} or {name}")
+    return best, _KEYS[best]

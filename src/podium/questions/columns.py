@@ -1,0 +1,142 @@
+"""Which column plays which role, going by its name or by what the user said."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from podium.errors import InputError
+from podium.questions.cells import text_of
+from podium.questions.tables import Table
+from podium.text import listed, shorten
+
+# Names as `plain_name` spells them, the surest first.
+_NAMES = {
+    "question": "clue question questiontext problem prompt query questions clues cluetext stem "
+    "questionstem input inputs instruction q frage pregunta pergunta domanda vraag text",
+    "answer": "correctanswer rightanswer correctresponse finalanswer answer answers answerkey "
+    "correctanswers acceptedanswers bestanswer correctoption correctchoice answertext "
+    "expectedanswer referenceanswer goldanswer groundtruth expectedoutput expected reference "
+    "references ideal gold target targets answerindex answeridx correctindex solution "
+    "continuation completion antwort respuesta resposta risposta antwoord réponse response "
+    "output correct label key ans a",
+    "category": "rawsubject category categoryname subject topic domain theme kategorie categoría "
+    "catégorie",
+    "value": "cluevalue value dollarvalue points difficulty",
+    "date": "airdate date aired dateaired showdate datum fecha",
+    "choices": "choices options answerchoices answeroptions alternatives endings",
+    "context": "context passage paragraph article",
+}
+NAMES = {role: tuple(names.split()) for role, names in _NAMES.items()}
+ROLES = tuple(NAMES)
+_OPTION_PREFIXES = ("option", "choice", "opt", "op", "", "answer", "ans", "ending")
+_ALPHABET = "abcdefghijklmnopqrstuvwxyz"
+_NUMBERS = [str(number) for number in range(100)]
+_EXAMPLE = "--columns question=NAME,answer=NAME"
+
+
+def parse_columns(text: str) -> dict[str, str]:
+    """'question=Prompt,answer=3' as a mapping from role to a column's name or number."""
+    columns: dict[str, str] = {}
+    # A comma ends a name only where another role follows.
+    for part in re.split(r",(?=\s*\w+\s*=)", text.strip().rstrip(",")):
+        role, _, name = (piece.strip() for piece in part.partition("="))
+        role = role.lower()
+        if not name:
+            raise InputError(f"Cannot read {part!r} in --columns. Write {_EXAMPLE}.")
+        if role in columns:
+            raise InputError(f"--columns names the {role} twice. Keep one.")
+        _check_role(role)
+        columns[role] = name
+    return columns
+
+
+def _check_role(role: str) -> None:
+    if role not in ROLES:
+        raise InputError(f"--columns has no role {role!r}. The roles are {listed(list(ROLES))}.")
+
+
+def plain_name(header: str) -> str:
+    """A header without case, spaces, punctuation or a remark in brackets."""
+    return re.sub(r"\([^()]*\)|[\W_]", "", header[:200].casefold())
+
+
+def is_question_header(cells: Sequence[str], given: Mapping[str, str]) -> bool:
+    names = set(map(plain_name, cells))
+    named = {plain_name(name) for name in given.values() if not name.isdecimal()} - {"", "none"}
+    if names & named and len(names) > 1:
+        return named <= names or bool(names & {*NAMES["question"], *NAMES["answer"]})
+    # One word may be a coincidence, such as the option "Text" beside the answer "A".
+    answers = NAMES["answer"][:-1] + (("a",) if names & {"q", "question"} else ())
+    return not names.isdisjoint((*NAMES["question"], "context")) and not names.isdisjoint(answers)
+
+
+def given_columns(table: Table, given: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
+    """The places of the columns that the user named; none for a role set to 'none'."""
+    places: dict[str, tuple[int, ...]] = {}
+    for role, name in given.items():
+        _check_role(role)
+        if name.lower() == "none" and name not in table.columns:
+            places[role] = ()
+        elif role == "choices" and name not in table.columns:
+            places[role] = tuple(_place(table, part.strip()) for part in name.split("+"))
+        else:
+            places[role] = (_place(table, name),)
+    if places.get("question") and places.get("question") == places.get("answer"):
+        raise InputError("--columns gives one column as both question and answer. Name two.")
+    return places
+
+
+def _place(table: Table, name: str) -> int:
+    # A row of data taken for the header may hold numbers, so a number is a place first.
+    if name in map(str, range(1, len(table.columns) + 1)):
+        return int(name) - 1
+    for spell in (str.strip, str.casefold, plain_name):
+        found = [at for at, header in enumerate(table.columns) if spell(header) == spell(name)]
+        if found and spell(name):
+            return _only(table, found)
+    raise layout_error(table, f"has no column {name!r}")
+
+
+def _only(table: Table, places: list[int]) -> int:
+    first, *others = places
+    if any(row.cells[other] != row.cells[first] for other in others for row in table.rows):
+        raise layout_error(table, f"has {len(places)} columns named {table.columns[first]!r}")
+    return first
+
+
+def named_column(table: Table, names: Sequence[str], taken: set[int]) -> tuple[int, ...]:
+    """The place of the free column with the earliest of these names, if there is one."""
+    headers = list(map(plain_name, table.columns))
+    for name in names:
+        if found := [at for at, header in enumerate(headers) if header == name and at not in taken]:
+            return (_only(table, found),)
+    return ()
+
+
+def column_series(
+    table: Table, taken: set[int], prefixes: Sequence[str] = _OPTION_PREFIXES
+) -> tuple[int, ...]:
+    """The places of columns such as A, B, C or option_1, option_2, in their order."""
+    places = {plain_name(name): at for at, name in enumerate(table.columns) if at not in taken}
+    for prefix in prefixes:
+        for labels in (_ALPHABET, _NUMBERS, _NUMBERS[1:]) if prefix else (_ALPHABET,):
+            series = []
+            for label in labels:
+                if prefix + label not in places:
+                    break
+                series.append(places[prefix + label])
+            if len(series) > 1:
+                return tuple(series)
+    return ()
+
+
+def layout_error(table: Table, problem: str) -> InputError:
+    """An error that shows the columns, each with a cell from the first row."""
+    example = table.rows[0].cells if table.rows else ("",) * len(table.columns)
+    lines = [
+        f"  {place}. {shorten(header, 40) or '(no name)'}: {shorten(text_of(cell), 60)}"
+        for place, (header, cell) in enumerate(zip(table.columns[:30], example, strict=False), 1)
+    ]
+    if len(table.columns) > len(lines):
+        lines.append(f"  and {len(table.columns) - len(lines):,} more")
+    fix = f"Say which to use with {_EXAMPLE}, by name or number."
+    return InputError("\n".join([f"{table.name} {problem}. Its columns are:", *lines, fix]))

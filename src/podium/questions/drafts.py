@@ -1,0 +1,158 @@
+"""One row's cells, made into the text of a question."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from podium.questions import jeopardy
+from podium.questions.cells import Cell, text_of, unpack
+from podium.questions.choices import (
+    LETTERS,
+    BadRowError,
+    Options,
+    by_letter,
+    check_options,
+    options_in,
+    split_options,
+)
+from podium.questions.columns import plain_name
+from podium.questions.layout import Layout
+from podium.questions.tables import Row
+from podium.questions.values import is_missing
+
+NEEDS_MEDIA = "needs a picture or sound"
+_ANSWER_PARTS = ("value", "text", "answer", "aliases")
+
+
+class Draft(Struct, gc=False):
+    """A question whose value, date and right option are still as the file spells them."""
+
+    row: int
+    text: str
+    answers: tuple[str, ...]
+    category: str
+    value: str
+    date: str
+    context: str
+    options: Options = ()
+    # The right option's place, where the row alone settles it.
+    right: int | None = None
+    shuffle: bool = False
+
+
+class Drafter:
+    def __init__(self, layout: Layout, keep_media: bool) -> None:
+        self._layout = layout
+        self._keep_media = keep_media
+        places = layout.places
+        roles = ("question", "category", "value", "date", "context")
+        self._texts = [places[role][0] if places.get(role) else None for role in roles]
+        self._answer = places["answer"][0]
+        self._choices = places.get("choices", ())
+        self._wrong = places.get("wrong options", ())
+        self._media = places.get("media", ())
+        self._kind = places.get("kind", ())
+        # Each is decided for the whole column, so that one answer which is code stays as written.
+        self._wrapped = layout.jeopardy and layout.share("question", jeopardy.is_wrapped) > 0.8
+        self._worked = layout.share("answer", lambda text: _final_answer(text) != text) >= 0.5
+        self._listed = plain_name(layout.name("answer")).endswith("s") or (
+            layout.share("answer", _spells_answers) > 0.8
+        )
+
+    def draft(self, row: Row) -> Draft:
+        cells = row.cells
+        text, category, value, date, context = [
+            "" if place is None else text_of(cells[place]) for place in self._texts
+        ]
+        if self._media and not self._keep_media and _is_filled(cells[self._media[0]]):
+            raise BadRowError(NEEDS_MEDIA)
+        answers = self._answers(cells[self._answer])
+        draft = Draft(row.number, text, answers, category, value, date, context)
+        if self._layout.jeopardy:
+            self._clean_clue(draft)
+        if not draft.text:
+            raise BadRowError("has no question")
+        if not draft.answers:
+            raise BadRowError("has no answer")
+        if self._choices or self._wrong or "Answer Choices:" in text:
+            self._add_options(draft, cells)
+        return draft
+
+    def _answers(self, cell: Cell) -> tuple[str, ...]:
+        if self._listed:
+            cell = unpack(cell)
+        if isinstance(cell, str):
+            answer = _final_answer(cell.strip()) if self._worked else cell.strip()
+            return (answer,) if answer else ()
+        return tuple(dict.fromkeys(filter(None, _accepted(cell))))
+
+    def _clean_clue(self, draft: Draft) -> None:
+        clue = draft.text
+        if not self._keep_media and jeopardy.needs_media(clue):
+            raise BadRowError(NEEDS_MEDIA)
+        if self._layout.category_in_clue and (prefix := jeopardy.CATEGORY_PREFIX.match(clue)):
+            draft.category, clue = prefix[1], clue[prefix.end() :]
+        if self._wrapped and jeopardy.is_wrapped(clue):
+            clue = clue[1:-1]
+        draft.text = jeopardy.clean(clue)
+        draft.category = jeopardy.clean(draft.category)
+        draft.answers = tuple(filter(None, map(jeopardy.clean, draft.answers)))
+
+    def _add_options(self, draft: Draft, cells: tuple[Cell, ...]) -> None:
+        answer = draft.answers[0]
+        if self._choices:
+            draft.options, labels = options_in([cells[place] for place in self._choices])
+            if answer in labels:
+                draft.right = labels.index(answer)
+        elif self._wrong:
+            self._add_wrong_options(draft, cells)
+        elif not any(plain_name(text_of(cells[place])) == "exactmatch" for place in self._kind):
+            stem, options = split_options(draft.text)
+            # Options that cannot be told apart stay in the question, where a model still sees them.
+            if all(options) and (right := by_letter(answer, options)) is not None:
+                draft.text, draft.options, draft.right = stem, options, right
+        if draft.options:
+            check_options(draft.options)
+            if len(draft.answers) > 1:
+                raise BadRowError("has options, and more than one answer")
+
+    def _add_wrong_options(self, draft: Draft, cells: tuple[Cell, ...]) -> None:
+        wrong = options_in([cells[place] for place in self._wrong])[0]
+        if not any(wrong):
+            return
+        options = (draft.answers[0], *filter(None, wrong))
+        if len(self._wrong) == 1:
+            # Open Trivia DB's layout, and with it that service's HTML entities.
+            draft.text = jeopardy.decode_entities(draft.text).strip()
+            draft.category = jeopardy.decode_entities(draft.category)
+            options = tuple(jeopardy.decode_entities(option).strip() for option in options)
+        if options[0] in options[1 : len(LETTERS) + 1]:
+            raise BadRowError("its answer is also among the wrong options")
+        draft.options, draft.right, draft.shuffle = options, 0, True
+
+
+def _accepted(cell: Cell) -> list[str]:
+    """The answers in a list, in TriviaQA's {value, aliases} or in SQuAD's {text}."""
+    if isinstance(cell, str):
+        return [cell.strip()]
+    if isinstance(cell, Mapping):
+        cell = tuple(cell[part] for part in _ANSWER_PARTS if part in cell)
+    return [answer for item in cell for answer in _accepted(item)]
+
+
+def _spells_answers(text: str) -> bool:
+    # A list of numbers, such as [0, 1], is more likely one answer than two.
+    cell = unpack(text)
+    return not isinstance(cell, str) and ("'" in text or '"' in text) and any(_accepted(cell))
+
+
+def _final_answer(text: str) -> str:
+    """What follows '####' on the last line of a worked solution."""
+    _, mark, final = text.rpartition("####")
+    return final.strip() if mark and final.strip() and "\n" not in final.strip() else text
+
+
+def _is_filled(cell: Cell) -> bool:
+    if isinstance(cell, str):
+        return not is_missing(cell.strip()) and cell.strip().lower() not in ("[]", "false", "no")
+    return any(map(_is_filled, cell.values() if isinstance(cell, Mapping) else cell))

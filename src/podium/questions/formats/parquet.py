@@ -1,0 +1,70 @@
+"""Parquet."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from podium.errors import InputError
+from podium.questions import limits
+from podium.questions.cells import to_cell
+from podium.questions.formats.grid import Grid
+from podium.text import shorten
+
+
+def read_parquet(data: bytes, name: str) -> Grid:
+    try:
+        return _read(data, Grid(name))
+    except (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(
+            f"{name} is a damaged Parquet file ({shorten(str(error), 120)}). Get it again."
+        ) from None
+
+
+def _read(data: bytes, grid: Grid) -> Grid:
+    metadata = pq.read_metadata(pa.BufferReader(data))
+    grid.check_shape(metadata.num_rows, metadata.num_columns)
+    chunks = [
+        metadata.row_group(group).column(column)
+        for group in range(metadata.num_row_groups)
+        for column in range(metadata.num_columns)
+    ]
+    limits.check_size(grid.name, sum(c.num_values for c in chunks), limits.MAX_CELLS, "cells")
+    limits.check_unpacked(grid.name, sum(chunk.total_uncompressed_size for chunk in chunks))
+    # A text stored once can fill every row, so such columns are measured before they are expanded.
+    packed = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
+    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=sorted(packed))
+    groups = [file.read_row_group(group) for group in range(metadata.num_row_groups)]
+    arrays = [array for group in groups for column in group.columns for array in column.chunks]
+    limits.check_unpacked(grid.name, sum(map(_expanded_size, arrays)))
+    grid.columns = list(file.schema_arrow.names)
+    number = 0
+    for group in groups:
+        for values in zip(*map(_values, group.columns), strict=True):
+            number += 1
+            grid.add(number, tuple(map(to_cell, values)))
+    return grid
+
+
+def _expanded_size(array: Any) -> int:
+    if pa.types.is_dictionary(array.type) and _is_text(array.type.value_type):
+        return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+    if pa.types.is_struct(array.type):
+        return sum(map(_expanded_size, array.flatten()))
+    if array.type.num_fields:
+        return _expanded_size(array.values)
+    return int(array.nbytes)
+
+
+def _is_text(kind: Any) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def _values(column: Any) -> Any:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_float32(column.type):
+        # Widened to a Python float, 0.1 would read 0.10000000149.
+        column = pc.if_else(pc.is_nan(column), None, column.cast(pa.string()))
+    return column.to_pylist()

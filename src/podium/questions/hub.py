@@ -1,0 +1,72 @@
+"""Files in data sets on the Hugging Face Hub."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from podium.errors import InputError
+from podium.questions import limits
+from podium.text import shorten
+
+_ADDRESS = re.compile(
+    r"hf://datasets/(?P<repo>[^/@]+/[^/@]+)"
+    r"(?:@(?P<revision>refs/(?:convert|pr)/[^/]+|[^/]+))?/(?P<path>.*[^/])"
+)
+
+
+def download(address: str) -> Path:
+    """The file's place in the Hub's cache, after fetching it if need be."""
+    match = _ADDRESS.fullmatch(address)
+    if not match or ".." in re.split(r"[/\\]", address):
+        raise InputError(
+            f"{address} does not name a file on the Hub. "
+            "Write hf://datasets/ORG/NAME/PATH, or hf://datasets/ORG/NAME@REVISION/PATH."
+        )
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        return _fetch(address, match["repo"], match["path"], unquote(match["revision"] or "main"))
+    except InputError:
+        raise
+    except Exception as error:  # The Hub's client lets its HTTP library's errors through.
+        raise InputError(_explain(error, address, match["repo"])) from None
+
+
+def _fetch(address: str, repo: str, path: str, revision: str) -> Path:
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    try:
+        url = hf_hub_url(repo, path, repo_type="dataset", revision=revision)
+        size = get_hf_file_metadata(url).size or 0
+    except errors.HFValidationError:
+        raise
+    except Exception:  # The download reports the same fault, or finds the file in the cache.
+        size = 0
+    limits.check_size(address, size, limits.MAX_BYTES, "bytes")
+    return Path(hf_hub_download(repo, path, repo_type="dataset", revision=revision))
+
+
+def _explain(error: Exception, address: str, repo: str) -> str:
+    from huggingface_hub import constants, errors
+
+    page = f"{constants.ENDPOINT}/datasets/{repo}"
+    if isinstance(error, errors.GatedRepoError):
+        return (
+            f"The data set {repo} is gated. Sign in and accept its terms at {page}, "
+            "then set HF_TOKEN to an access token of that account."
+        )
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return f"The Hub shows no data set {repo}. Check the name; if it is private, set HF_TOKEN."
+    if isinstance(error, errors.RevisionNotFoundError):
+        return f"The data set {repo} has no such revision. Check the part after @ in {address}."
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        return f"There is no file {address}. The data set's files are listed at {page}/tree/main."
+    if isinstance(error, errors.HFValidationError):
+        return f"{repo} is not a valid name for a data set. Check {address}."
+    # Only the error's kind or status is shown: its text may quote a token that a header refused.
+    cause = error.__cause__ or error
+    if isinstance(cause, errors.HfHubHTTPError):
+        reason = f"HTTP {cause.response.status_code}"
+    else:
+        reason = shorten(getattr(cause, "strerror", None) or type(cause).__name__, 120)
+    return f"Cannot download {address} ({reason}). Check the connection and HF_TOKEN."

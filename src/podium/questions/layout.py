@@ -1,0 +1,169 @@
+"""What kind of question file a table is, going by its columns' names and their content."""
+
+import re
+import string
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from podium.questions.cells import Cell, text_of, unpack
+from podium.questions.columns import (
+    NAMES,
+    column_series,
+    given_columns,
+    is_question_header,
+    layout_error,
+    named_column,
+    plain_name,
+)
+from podium.questions.jeopardy import CATEGORY_PREFIX
+from podium.questions.tables import Table
+
+_SAMPLE_ROWS = 500
+_SEASON_DUMP = {"cluevalue", "dailydouble", "dailydoublevalue"}
+_SHOW = {"airdate", "shownumber", *_SEASON_DUMP}
+_BOARD_VALUE = re.compile(r"\$.*|[\d,]+00(?:\.0+)?|None|0")
+_WRONG_LISTS = ("incorrectanswers", "wronganswers", "distractors")
+_WRONG_SERIES = ("incorrectanswer", "wronganswer", "distractor", "incorrect", "wrong")
+_MEDIA = ("image", "images", "imageurl", "picture", "audio", "video")
+
+
+@dataclass
+class Layout:
+    table: Table
+    # Columns by role. Beside the user's roles there are "wrong options", "media" and "kind".
+    places: dict[str, tuple[int, ...]]
+    jeopardy: bool = False
+    # The clue is written "CATEGORY: clue".
+    category_in_clue: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def name(self, role: str) -> str:
+        places = self.places.get(role, ())
+        return "+".join(self.table.columns[place] or str(place + 1) for place in places)
+
+    def sample(self, role: str) -> list[Cell]:
+        """A role's filled cells, from rows spread over the whole table."""
+        rows = self.table.rows[:: len(self.table.rows) // _SAMPLE_ROWS + 1]
+        cells = (row.cells[place] for place in self.places.get(role, ()) for row in rows)
+        return [cell for cell in cells if text_of(cell)]
+
+    def share(self, role: str, test: Callable[[str], object]) -> float:
+        sample = self.sample(role)
+        return sum(bool(test(text_of(cell))) for cell in sample) / max(len(sample), 1)
+
+
+def find_layout(table: Table, given: Mapping[str, str]) -> Layout:
+    layout = _headerless(table, given) or _by_names(table, given)
+    for role in ("question", "answer"):
+        if not layout.places.get(role):
+            raise layout_error(table, f"has no column that is recognised as the {role}")
+    if not (layout.places.get("choices") or layout.places.get("wrong options")):
+        _recognise_jeopardy(layout, given)
+    return layout
+
+
+def _by_names(table: Table, given: Mapping[str, str]) -> Layout:
+    places = given_columns(table, given)
+
+    def taken() -> set[int]:
+        return {place for found in places.values() for place in found}
+
+    def assign(role: str, names: tuple[str, ...]) -> None:
+        if role not in given and not places.get(role):
+            places[role] = named_column(table, names, taken())
+
+    if "choices" not in given:
+        assign("choices", NAMES["choices"])
+        places["choices"] = places["choices"] or column_series(table, taken())
+        if not places["choices"]:
+            assign("wrong options", _WRONG_LISTS)
+            places["wrong options"] += column_series(table, taken(), _WRONG_SERIES)
+    assign("question", NAMES["question"])
+    assign("answer", NAMES["answer"])
+    layout = Layout(table, places)
+    if plain_name(layout.name("answer")) == "continuation":
+        assign("question", ("context",))
+    if plain_name(layout.name("question")) == "clue":
+        # On the show, the question is what the player says.
+        assign("answer", ("question",))
+    if plain_name(layout.name("question")) == "input":
+        assign("context", ("instruction",))
+    for role in ("category", "value", "date", "context"):
+        assign(role, NAMES[role])
+    assign("media", _MEDIA)
+    assign("kind", ("answertype",))
+    # Without its wrong options in a list, a file such as TruthfulQA has open questions.
+    wrong = places.get("wrong options", ())
+    if len(wrong) == 1 and plain_name(layout.name("answer")) != "correctanswer":
+        cells = layout.sample("wrong options")
+        places["wrong options"] = wrong if cells and unpack(cells[0]) != cells[0] else ()
+    return layout
+
+
+def _headerless(table: Table, given: Mapping[str, str]) -> Layout | None:
+    """The layout of a table whose first row is already a question."""
+    if table.header is None or is_question_header(table.columns, given):
+        return None
+    if not all(re.fullmatch(r"[\d+ ]+|none", name, re.IGNORECASE) for name in given.values()):
+        return None
+    whole = table.without_header()
+    used = [
+        place
+        for place in range(len(whole.columns))
+        if any(row.cells[place] for row in whole.rows[:_SAMPLE_ROWS])
+    ]
+    places = {"question": tuple(used[:1]), "answer": tuple(used[1:][-1:])}
+    letters = set(string.ascii_uppercase[: max(len(used) - 2, 0)])
+    is_choice = (
+        len(letters) > 1
+        and table.columns[used[-1]].upper() in letters
+        and Layout(whole, places).share("answer", lambda text: text.upper() in letters) > 0.7
+    )
+    if is_choice:
+        places["choices"] = tuple(used[1:-1])
+    elif len(used) != 2:
+        places = {}
+    layout = Layout(whole, places | given_columns(whole, given))
+    if not layout.places.get("question") or not layout.places.get("answer"):
+        return None
+    first = table.columns[layout.places["question"][0]]
+    sure = first.endswith(("?", "？")) or (given and len(first.split()) > 3)
+    if is_choice or (sure and not _names_a_role(table)):
+        layout.notes.append(f"There is no header: row {table.header.number:,} is a question.")
+        return layout
+    return None
+
+
+def _names_a_role(table: Table) -> bool:
+    names = set(map(plain_name, table.columns))
+    return not names.isdisjoint(("question", "answer", "answers"))
+
+
+def _recognise_jeopardy(layout: Layout, given: Mapping[str, str]) -> None:
+    names = set(map(plain_name, layout.table.columns))
+    question = plain_name(layout.name("question"))
+    layout.category_in_clue = (
+        question == "context" and layout.share("question", CATEGORY_PREFIX.match) > 0.9
+    )
+    is_board = layout.share("value", _BOARD_VALUE.fullmatch) > 0.8 and (
+        layout.share("question", lambda text: "?" in text) < 0.3
+        or layout.share("value", lambda text: text.startswith("$")) > 0.5
+    )
+    layout.jeopardy = (
+        layout.category_in_clue
+        or bool(names & _SHOW)
+        or (bool(layout.places.get("category")) and (question == "clue" or is_board))
+    )
+    named_as_on_the_show = (question, plain_name(layout.name("answer"))) == ("question", "answer")
+    if layout.jeopardy and named_as_on_the_show and not given.keys() & {"question", "answer"}:
+        clues, responses = (
+            sum(len(text_of(cell)) for cell in layout.sample(role))
+            for role in ("question", "answer")
+        )
+        if responses > clues * (0.5 if names & _SEASON_DUMP else 2):
+            places = layout.places
+            places["question"], places["answer"] = places["answer"], places["question"]
+            layout.notes.append(
+                f"The column {layout.name('question')!r} holds the clues and "
+                f"{layout.name('answer')!r} the responses; --columns says otherwise."
+            )

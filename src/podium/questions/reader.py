@@ -1,0 +1,221 @@
+"""Read a question file."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from podium.errors import InputError
+from podium.questions.choices import (
+    LETTERS,
+    AmbiguousKeyError,
+    BadRowError,
+    by_letter,
+    by_text,
+    find_key,
+)
+from podium.questions.columns import ROLES, is_question_header
+from podium.questions.dates import AmbiguousDatesError, DateOrder, read_dates
+from podium.questions.drafts import NEEDS_MEDIA, Draft, Drafter
+from podium.questions.identity import question_ids
+from podium.questions.layout import Layout, find_layout
+from podium.questions.tables import Skipped, Table, read_table
+from podium.questions.values import is_missing, read_value
+from podium.records import Question
+from podium.seeds import derive_rng
+from podium.text import count_of, listed, shorten
+
+__all__ = ["DateOrder", "QuestionFile", "Skipped", "open_table", "questions_in", "read_questions"]
+
+STARTER = Path(__file__).with_name("starter.csv")
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    name: str
+    questions: list[Question]
+    skipped: list[Skipped]
+    style: Literal["jeopardy", "plain", "choice"]
+    # The header of the column that plays each role.
+    columns: dict[str, str]
+    # What the user should be told about how the file was read.
+    notes: list[str]
+    # Why no question has a date although the file has dates. Raise it where dates are used.
+    date_problem: str | None = None
+
+
+def read_questions(
+    source: str | Path | None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    keep_media: bool = False,
+    seed: int = 0,
+    date_order: DateOrder | None = None,
+) -> QuestionFile:
+    """Read a file, an hf:// address, or the starter pack if `source` is None."""
+    table = open_table(STARTER if source is None else source, columns=columns, sheet=sheet)
+    if source is None:
+        table = replace(table, name="the starter pack")
+    return questions_in(
+        table, columns=columns, keep_media=keep_media, seed=seed, date_order=date_order
+    )
+
+
+def open_table(
+    source: str | Path, *, columns: Mapping[str, str] | None = None, sheet: str | None = None
+) -> Table:
+    """A question file's table, in which `cells(question.row)` has a question's other cells."""
+    is_header = partial(is_question_header, given=_as_text(columns))
+    return read_table(source, sheet=sheet, is_header=is_header)
+
+
+def questions_in(
+    table: Table,
+    *,
+    columns: Mapping[str, str] | None = None,
+    keep_media: bool = False,
+    seed: int = 0,
+    date_order: DateOrder | None = None,
+) -> QuestionFile:
+    if date_order not in (None, "day-first", "month-first"):
+        raise InputError(f"--date-order is day-first or month-first, not {date_order!r}.")
+    layout = find_layout(table, _as_text(columns))
+    drafter, drafts, skipped = Drafter(layout, keep_media), [], list(table.skipped)
+    for row in layout.table.rows:
+        try:
+            drafts.append(drafter.draft(row))
+        except BadRowError as error:
+            skipped.append(Skipped(row.number, str(error)))
+    drafts = _with_right_options(drafts, layout, skipped)
+    skipped.sort()
+    if not drafts:
+        why = " ".join(_skip_notes(skipped)) or "It has a header and nothing under it."
+        raise InputError(f"{table.name} has no usable question. {why}")
+    values = _values(drafts, layout)
+    dates, date_problem = _dates(drafts, layout, date_order)
+    questions = [
+        _question(draft, digest, values.get(draft.value), dates.get(draft.date), seed)
+        for draft, digest in zip(drafts, question_ids(drafts), strict=True)
+    ]
+    all_choices = all(question.choices for question in questions)
+    used = {role: layout.name(role) for role in (*ROLES, "wrong options", "media")}
+    if layout.category_in_clue:
+        used["category"] = used["question"]
+    return QuestionFile(
+        name=table.name,
+        questions=questions,
+        skipped=skipped,
+        style="choice" if all_choices else "jeopardy" if layout.jeopardy else "plain",
+        columns={role: header for role, header in used.items() if header},
+        notes=[*table.notes, *layout.notes, *_skip_notes(skipped)],
+        date_problem=date_problem,
+    )
+
+
+def _as_text(columns: Mapping[str, str] | None) -> dict[str, str]:
+    return {role: str(name).strip() for role, name in (columns or {}).items()}
+
+
+def _with_right_options(drafts: list[Draft], layout: Layout, skipped: list[Skipped]) -> list[Draft]:
+    unsettled = [draft for draft in drafts if draft.options and draft.right is None]
+    if not unsettled:
+        return drafts
+    try:
+        way, key = find_key([(draft.answers[0], draft.options) for draft in unsettled])
+    except AmbiguousKeyError as error:
+        raise InputError(
+            f"The answers in the column {layout.name('answer')!r} of {layout.table.name} {error}. "
+            "Write them as letters, with A for the first option."
+        ) from None
+    numbered = key not in (by_letter, by_text)
+    if numbered:
+        layout.notes.append(f"The answers were read as {way}.")
+    for draft in unsettled:
+        readers = (key, by_letter) if numbered else (key, by_letter, by_text)
+        places = (reader(draft.answers[0], draft.options) for reader in readers)
+        draft.right = next((place for place in places if place is not None), None)
+        if draft.right is None:
+            skipped.append(Skipped(draft.row, "its answer is not one of its options"))
+    return [draft for draft in drafts if not draft.options or draft.right is not None]
+
+
+def _values(drafts: list[Draft], layout: Layout) -> dict[str, int | None]:
+    texts = {draft.value for draft in drafts}
+    values = {text: read_value(text) for text in texts if not is_missing(text)}
+    if unread := [draft for draft in drafts if values.get(draft.value, 0) is None]:
+        layout.notes.append(_unread_note("value", layout, unread, unread[0].value))
+    # The per-season dumps give Final Jeopardy! the value 0.
+    return {text: value for text, value in values.items() if value or not layout.jeopardy}
+
+
+def _dates(
+    drafts: list[Draft], layout: Layout, order: DateOrder | None
+) -> tuple[dict[str, datetime.date | None], str | None]:
+    dated = [draft for draft in drafts if draft.date and not is_missing(draft.date)]
+    column = f"The column {layout.name('date')!r} of {layout.table.name}"
+    flag = "--date-order day-first or --date-order month-first"
+    try:
+        dates = read_dates((draft.date for draft in dated), order)
+    except AmbiguousDatesError as error:
+        return {}, f"{column} {error}. Say which with {flag}."
+    unread = [draft for draft in dated if dates[draft.date] is None]
+    if 2 * len(unread) > len(dated):
+        return {}, (
+            f"{column} does not read as dates: row {unread[0].row:,} has "
+            f"{shorten(unread[0].date, 40)!r}. Write them as 2024-12-31, or check --date-order."
+        )
+    if unread:
+        layout.notes.append(_unread_note("date", layout, unread, unread[0].date))
+    return dates, None
+
+
+def _question(
+    draft: Draft, digest: str, value: int | None, date: datetime.date | None, seed: int
+) -> Question:
+    answers, options = draft.answers, draft.options
+    if draft.right is not None:
+        right = draft.right
+        if draft.shuffle:
+            shuffled = sorted(options)
+            derive_rng(seed, f"options/{digest}").shuffle(shuffled)
+            right, options = shuffled.index(options[right]), tuple(shuffled)
+        answers = (LETTERS[right],)
+    return Question(
+        digest, draft.text, answers, draft.category, value, date, options, draft.context, draft.row
+    )
+
+
+def _unread_note(role: str, layout: Layout, drafts: list[Draft], example: str) -> str:
+    return (
+        f"No {role} could be read from the column {layout.name(role)!r} in "
+        f"{_rows([draft.row for draft in drafts])}, as in {shorten(example, 40)!r}."
+    )
+
+
+def _skip_notes(skipped: list[Skipped]) -> list[str]:
+    rows = defaultdict(list)
+    for row, reason in skipped:
+        rows[reason].append(row)
+    notes = []
+    if media := rows.pop(NEEDS_MEDIA, None):
+        notes.append(
+            f"Left out {count_of(len(media), 'question that needs', 'questions that need')} "
+            "a picture or sound; --keep-media keeps such questions."
+        )
+    reasons = list(rows)
+    notes += [f"Left out {_rows(rows[reason])}: {reason}." for reason in reasons[:_SHOWN]]
+    if others := sorted(row for reason in reasons[_SHOWN:] for row in rows[reason]):
+        notes.append(f"Left out {_rows(others)} for other faults.")
+    return notes
+
+
+def _rows(numbers: list[int]) -> str:
+    shown = [str(number) for number in numbers[:_SHOWN]]
+    if len(numbers) > _SHOWN:
+        shown.append(f"{len(numbers) - _SHOWN:,} more")
+    return f"{'row' if len(numbers) == 1 else 'rows'} {listed(shown)}"
