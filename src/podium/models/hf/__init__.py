@@ -1,0 +1,24 @@
+"""Hugging Face models, run in this process through transformers.
+
+A request goes from `model` (the event loop's side) to `worker` (one thread, which decides whose
+weights are in memory), to that model's `runner` (which forms batches), and so to the `network`.
+Only the modules from `runner` down import torch.
+"""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any
+
+from podium.errors import missing_extra
+from podium.models.base import Model
+
+
+def open_model(name: str, params: Mapping[str, Any]) -> Model:
+    """Check `ORG/MODEL`, `ORG/MODEL@revision` or a folder. The first call loads the weights."""
+    if not all(map(find_spec, ["torch", "transformers", "psutil"])):
+        raise missing_extra("hf/ models", "local")
+    from podium.models.hf.checkpoint import find_checkpoint
+    from podium.models.hf.model import LocalModel
+    from podium.models.hf.options import read_options
+
+    return LocalModel(name, find_checkpoint(name, read_options(params)), params)

@@ -1,0 +1,123 @@
+"""Turns messages into a model's tokens, and its tokens back into text."""
+
+import re
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from jinja2 import TemplateError
+
+from podium.errors import CallError, Cause
+from podium.records import Message
+from podium.text import shorten, well_formed
+
+_THINKING_TAGS = ("<think>", "</think>")
+_THINKING_SIGNS = re.compile(r"</?think>|enable_thinking|reasoning_effort")
+_MARKUP = re.compile(r"<.+>|\[.+\]")
+_LABELS = {"system": "", "user": "User: ", "assistant": "Assistant: "}
+# A base model has no end-of-turn token: it goes on to the next turn, or to endless blank lines.
+_NEXT_TURN = ("\nUser:", "\nAssistant:", "\n\n\n\n")
+_PRIVATE_USE = 0xF0000
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: list[int]
+    # The reply's first characters, where the template wrote them.
+    opening: str = ""
+    thinks: bool = False
+    stop: tuple[str, ...] = ()
+
+
+class Chat:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._template: str = tokenizer.get_chat_template() if tokenizer.chat_template else ""
+        added = tokenizer.added_tokens_decoder
+        self._hidden = {
+            index
+            for index, token in added.items()
+            if token.special and token.content not in _THINKING_TAGS
+        }
+        # Some tokenizers do not flag their turn markers as special.
+        controls = [
+            re.escape(token.content)
+            for token in added.values()
+            if len(token.content) > 1 and (token.special or _MARKUP.fullmatch(token.content))
+        ]
+        self._control_start = re.compile(f"(?={'|'.join(controls) or '(?!)'}).", re.DOTALL)
+        self._takes_system = not self._template or self._shows_system_role()
+
+    def prompt(self, messages: tuple[Message, ...], arguments: dict[str, Any]) -> Prompt:
+        if not self._takes_system:
+            messages = _fold_system(messages)
+        # A seam inside each control string keeps the tokenizer from seeing it as one token.
+        seam = next(
+            mark
+            for mark in map(chr, count(_PRIVATE_USE))
+            if not any(mark in message.content for message in messages)
+        )
+        turns = [
+            Message(turn.role, self._control_start.sub(rf"\g<0>{seam}", well_formed(turn.content)))
+            for turn in messages
+        ]
+        if not self._template:
+            lines = [_LABELS[turn.role] + turn.content for turn in turns]
+            tokens = self._encode_pieces("\n\n".join([*lines, "Assistant:"]).split(seam))
+            return Prompt(self._start_tokens() + tokens, stop=_NEXT_TURN)
+        try:
+            text = self._render(turns, arguments)
+        except (TemplateError, TypeError, ValueError) as error:
+            reason = shorten(str(error), 200)
+            raise CallError(Cause.REJECTED, f"The chat template refused: {reason}") from None
+        opening, closing = _THINKING_TAGS
+        end = text.rstrip()
+        return Prompt(
+            self._encode_pieces(text.split(seam)),
+            opening=opening if end.endswith(opening) else "",
+            # A template turns thinking off by writing an empty block.
+            thinks=bool(_THINKING_SIGNS.search(self._template)) and not end.endswith(closing),
+        )
+
+    def decode(self, tokens: list[int]) -> str:
+        shown = [token for token in tokens if token not in self._hidden]
+        return str(self._tokenizer.decode(shown, clean_up_tokenization_spaces=False))
+
+    def _render(self, messages: list[Message], arguments: dict[str, Any]) -> str:
+        turns = [{"role": message.role, "content": message.content} for message in messages]
+        return str(
+            self._tokenizer.apply_chat_template(
+                turns, tokenize=False, add_generation_prompt=True, **arguments
+            )
+        )
+
+    def _shows_system_role(self) -> bool:
+        """Some templates refuse a system message, and some leave it out without a word."""
+        probe = "Mind the gap"
+        try:
+            return probe in self._render([Message("system", probe), Message("user", "Hello")], {})
+        except TemplateError:
+            return False
+
+    def _start_tokens(self) -> list[int]:
+        start = [self._tokenizer.bos_token_id]
+        return start if self._tokenizer.encode("a")[:1] == start else []
+
+    def _encode_pieces(self, pieces: list[str]) -> list[int]:
+        tokens = self._encode(pieces[0])
+        for piece in pieces[1:]:
+            # SentencePiece puts a space before a text's first word, so something else goes first.
+            lead, led = self._encode("\n"), self._encode("\n" + piece)
+            tokens += led[len(lead) :] if led[: len(lead)] == lead else self._encode(piece)
+        return tokens
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False, truncation=False))
+
+
+def _fold_system(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    system = [message.content for message in messages if message.role == "system"]
+    turns = [message for message in messages if message.role != "system"]
+    if system and turns and turns[0].role == "user":
+        system.append(turns.pop(0).content)
+    return (Message("user", "\n\n".join(system)), *turns) if system else messages

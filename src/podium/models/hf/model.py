@@ -1,0 +1,51 @@
+"""A seat's handle on a local model, on the event loop's side of the worker thread."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from podium.errors import Cause, FatalError, InputError
+from podium.models.base import ModelInfo
+from podium.models.hf.checkpoint import Checkpoint
+from podium.models.hf.job import Job
+from podium.models.hf.options import decoding_for, read_options
+from podium.models.hf.worker import WORKER
+from podium.records import Reply, Request
+
+# Computing stops within a layer. A download or a load cannot be stopped, and is not waited for.
+_CLOSE_PATIENCE_S = 0.8
+
+
+class LocalModel:
+    def __init__(self, name: str, checkpoint: Checkpoint, params: Mapping[str, Any]) -> None:
+        self.info = ModelInfo(
+            provider="hf",
+            name=name,
+            endpoint=f"hf:{checkpoint.weights.place}",
+            version=checkpoint.version,
+            local=True,
+            concurrency=64,
+            timing="batched",
+        )
+        self._checkpoint = checkpoint
+        self._params = dict(params)
+        self._jobs: set[Job] = set()
+
+    async def complete(self, request: Request) -> Reply:
+        try:
+            options = read_options(self._params | request.params)
+        except InputError as error:
+            raise FatalError(Cause.SETUP, str(error)) from None
+        job = Job(request, decoding_for(request, options))
+        self._jobs.add(job)
+        try:
+            WORKER.submit(self._checkpoint, self, job)
+            return await asyncio.wrap_future(job.result)
+        finally:
+            self._jobs.discard(job)
+
+    async def close(self) -> None:
+        for job in list(self._jobs):
+            job.result.cancel()
+        released = WORKER.release(self._checkpoint, self)
+        await asyncio.to_thread(released.wait, _CLOSE_PATIENCE_S)

@@ -1,0 +1,109 @@
+"""Reads prompts into keys and values, computing what they share only once."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import torch
+from transformers import DynamicCache
+
+from podium.models.hf.network import Network
+
+# For each layer, one sequence's keys and values, shaped (heads, tokens, size).
+Memory = list[tuple[torch.Tensor, torch.Tensor]]
+
+# Fewer shared tokens than this do not repay a pass of their own.
+_WORTH_SHARING = 32
+_MOST_PADDING = 0.1
+
+
+class Prefiller:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._pass_tokens = 512 if network.placement.device.type == "cpu" else 2048
+        # The last shared text. It outlives its batch, since the next one tends to start alike.
+        self._trunk: list[int] = []
+        self._trunk_memory: Memory = []
+
+    def forget(self) -> None:
+        self._trunk, self._trunk_memory = [], []
+
+    def use_smaller_passes(self) -> None:
+        self._pass_tokens = max(self._pass_tokens // 2, 64)
+
+    def read(self, prompts: dict[int, list[int]]) -> Iterator[tuple[int, Memory]]:
+        """Yield each prompt's number with its memory, in whichever order is cheapest."""
+        # What the first and last in sorted order share, all share.
+        first = min(prompts.values())
+        shared = _shared_length(first, max(prompts.values()))
+        branches: defaultdict[tuple[int, ...], dict[int, list[int]]] = defaultdict(dict)
+        for number, tokens in prompts.items():
+            branches[tuple(tokens[shared : shared + _WORTH_SHARING])][number] = tokens
+        twigs: dict[int, list[int]] = {}
+        boughs = []
+        for start, branch in branches.items():
+            long = any(len(tokens) - shared > self._pass_tokens for tokens in branch.values())
+            if len(start) == _WORTH_SHARING and (long or len(branch) > 1):
+                boughs.append(branch)
+            else:
+                twigs |= {number: tokens[shared:] for number, tokens in branch.items()}
+        if twigs:
+            trunk = self._grow_trunk(first[:shared])
+            for group in self._group_by_length(twigs, shared):
+                memories = self._extend(trunk, [twigs[number] for number in group])
+                yield from zip(group, memories, strict=True)
+        for branch in boughs:
+            yield from self.read(branch)
+
+    def _grow_trunk(self, tokens: list[int]) -> Memory:
+        known = _shared_length(self._trunk, tokens)
+        memory = _first(self._trunk_memory, known) if known else []
+        if known < len(tokens):
+            self.forget()
+            for start in range(known, len(tokens), self._pass_tokens):
+                [memory] = self._extend(memory, [tokens[start : start + self._pass_tokens]])
+            self._trunk, self._trunk_memory = tokens, memory
+        return memory
+
+    def _group_by_length(self, twigs: dict[int, list[int]], shared: int) -> Iterator[list[int]]:
+        group: list[int] = []
+        real = 0
+        for number in sorted(twigs, key=lambda number: len(twigs[number])):
+            length = len(twigs[number])
+            padded = length * (len(group) + 1)
+            too_large = padded > self._pass_tokens or shared * len(group) > 16 * self._pass_tokens
+            wasteful = padded - real - length > self._pass_tokens * _MOST_PADDING
+            if group and (too_large or wasteful):
+                yield group
+                group, real = [], 0
+            group.append(number)
+            real += length
+        yield group
+
+    def _extend(self, memory: Memory, endings: list[list[int]]) -> list[Memory]:
+        """Padding goes on the right, where no real token looks, so it needs no mask."""
+        width, count = max(map(len, endings)), len(endings)
+        if not width:
+            return [memory] * count
+        cache = DynamicCache()
+        for layer, (keys, values) in enumerate(memory):
+            cache.update(keys.expand(count, -1, -1, -1), values.expand(count, -1, -1, -1), layer)
+        known = cache.get_seq_length()
+        self._network.forward(
+            [ending + [0] * (width - len(ending)) for ending in endings],
+            cache,
+            position_ids=torch.arange(known, known + width).expand(count, -1),
+        )
+        layers = [(keys, values) for keys, values, *_ in cache]
+        return [
+            _first([(keys[row], values[row]) for keys, values in layers], known + len(ending))
+            for row, ending in enumerate(endings)
+        ]
+
+
+def _first(memory: Memory, length: int) -> Memory:
+    return [(keys[:, :length], values[:, :length]) for keys, values in memory]
+
+
+def _shared_length(one: list[int], other: list[int]) -> int:
+    differences = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
