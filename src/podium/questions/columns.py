@@ -13,11 +13,11 @@ _NAMES = {
     "question": "clue question questiontext problem prompt query questions clues cluetext stem "
     "questionstem input inputs instruction q frage pregunta pergunta domanda vraag text",
     "answer": "correctanswer rightanswer correctresponse finalanswer answer answers answerkey "
-    "correctanswers acceptedanswers bestanswer correctoption correctchoice answertext "
+    "bestanswer correctanswers acceptedanswers correctoption correctchoice answertext "
     "expectedanswer referenceanswer goldanswer groundtruth expectedoutput expected reference "
     "references ideal gold target targets answerindex answeridx correctindex solution "
     "continuation completion antwort respuesta resposta risposta antwoord réponse response "
-    "output correct label key ans a",
+    "output correct label key cop ans a",
     "category": "rawsubject category categoryname subject topic domain theme kategorie categoría "
     "catégorie",
     "value": "cluevalue value dollarvalue points difficulty",
@@ -60,6 +60,9 @@ def plain_name(header: str) -> str:
 
 
 def is_question_header(cells: Sequence[str], given: Mapping[str, str]) -> bool:
+    # A question whose options happen to be "Input" and "Output" is no header.
+    if cells and cells[0].count(" ") > 2 and cells[0].endswith(("?", ":", ".")):
+        return cells[0] in given.values()
     names = set(map(plain_name, cells))
     named = {plain_name(name) for name in given.values() if not name.isdecimal()} - {"", "none"}
     if names & named and len(names) > 1:

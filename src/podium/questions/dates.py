@@ -8,7 +8,7 @@ from typing import Literal
 DateOrder = Literal["day-first", "month-first"]
 _Readings = tuple[datetime.date | None, datetime.date | None]
 
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _TIME = re.compile(r"(?:t|,?\s+(?:at )?)\d{1,2}:\d\d.*")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/. 年] ?(\d\d?)[-/. 月] ?(\d\d?)[.日]?|(\d\d)(\d\d))")
@@ -60,7 +60,7 @@ def _with_month_name(text: str) -> datetime.date | None:
     if len(words) != 1 or len(numbers) != 2:
         return None
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-    for month, name in enumerate(_MONTHS, 1):
+    for month, name in enumerate(_MONTHS.split(), 1):
         if name.startswith(words[0]) and len(year) in (2, 4) and len(day) <= 2:
             return _date(year, str(month), day)
     return None

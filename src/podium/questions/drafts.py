@@ -47,6 +47,7 @@ class Drafter:
         places = layout.places
         roles = ("question", "category", "value", "date", "context")
         self._texts = [places[role][0] if places.get(role) else None for role in roles]
+        self._question = places["question"][0]
         self._answer = places["answer"][0]
         self._choices = places.get("choices", ())
         self._wrong = places.get("wrong options", ())
@@ -68,14 +69,18 @@ class Drafter:
             raise BadRowError(NEEDS_MEDIA)
         answers = self._answers(cells[self._answer])
         draft = Draft(row.number, text, answers, category, value, date, context)
+        choices = [cells[place] for place in self._choices] if self._choices else []
+        if text and not isinstance(asked := cells[self._question], str):
+            draft.text, nested = _unnest(asked)
+            choices += nested
         if self._layout.jeopardy:
             self._clean_clue(draft)
         if not draft.text:
             raise BadRowError("has no question")
         if not draft.answers:
             raise BadRowError("has no answer")
-        if self._choices or self._wrong or "Answer Choices:" in text:
-            self._add_options(draft, cells)
+        if choices or self._wrong or "Answer Choices:" in text:
+            self._add_options(draft, choices, cells)
         return draft
 
     def _answers(self, cell: Cell) -> tuple[str, ...]:
@@ -98,10 +103,10 @@ class Drafter:
         draft.category = jeopardy.clean(draft.category)
         draft.answers = tuple(filter(None, map(jeopardy.clean, draft.answers)))
 
-    def _add_options(self, draft: Draft, cells: tuple[Cell, ...]) -> None:
+    def _add_options(self, draft: Draft, choices: list[Cell], cells: tuple[Cell, ...]) -> None:
         answer = draft.answers[0]
-        if self._choices:
-            draft.options, labels = options_in([cells[place] for place in self._choices])
+        if choices:
+            draft.options, labels = options_in(choices)
             if answer in labels:
                 draft.right = labels.index(answer)
         elif self._wrong:
@@ -129,6 +134,19 @@ class Drafter:
         if options[0] in options[1 : len(LETTERS) + 1]:
             raise BadRowError("its answer is also among the wrong options")
         draft.options, draft.right, draft.shuffle = options, 0, True
+
+
+def _unnest(cell: Cell) -> tuple[str, list[Cell]]:
+    """The text and options of a question stored as {stem, choices}, {text} or chat messages."""
+    if isinstance(cell, Mapping):
+        text = cell.get("stem") or cell.get("text")
+        if isinstance(text, str):
+            return text.strip(), [cell["choices"]] if "choices" in cell else []
+    else:
+        parts = [part.get("content") if isinstance(part, Mapping) else part for part in cell]
+        if all(isinstance(part, str) for part in parts):
+            return "\n\n".join(map(str, parts)).strip(), []
+    raise BadRowError("its question is not text")
 
 
 def _accepted(cell: Cell) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from podium.errors import InputError
 from podium.questions import limits
+from podium.text import count_of
 
 # UTF-32 comes first, since its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -16,7 +17,6 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 1 << 20
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 # Windows reads the five bytes that its code page leaves out as Latin-1.
 _WINDOWS = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
@@ -47,7 +47,7 @@ def read_bytes(path: str | Path) -> bytes:
 
 
 def decode(data: bytes, name: str) -> tuple[str, list[str]]:
-    """The text, and a note if its encoding had to be assumed."""
+    """The text, and notes on what had to be assumed."""
     notes = []
     encoding = _unicode_encoding(data)
     try:
@@ -65,8 +65,11 @@ def decode(data: bytes, name: str) -> tuple[str, list[str]]:
         )
     # Old Windows programs end a file with Ctrl-Z, and some exports are padded with zeros.
     text = text.lstrip("\ufeff").rstrip("\x00\x1a")
-    if text.count("\x00", 0, _SAMPLE) * 1000 > min(len(text), _SAMPLE):
-        raise InputError(f"{name} holds binary data, not text. Save it as UTF-8 text.")
+    if zeros := text.count("\x00"):
+        if zeros > max(8, len(text) // 500):
+            raise InputError(f"{name} holds binary data, not text. Save it as UTF-8 text.")
+        text = text.replace("\x00", "")
+        notes.append(f"Left out {count_of(zeros, 'NUL character')}.")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text, notes
@@ -85,13 +88,14 @@ def _unicode_encoding(data: bytes) -> str:
 
 def _decode_windows(data: bytes, first_fault: int, name: str) -> str:
     sample = data[max(0, first_fault - _SAMPLE) : first_fault + _SAMPLE]
-    stray = [len(run) for run in _HIGH_RUN.findall(_UTF8_CHARACTER.sub(b" ", sample))]
+    runs = _HIGH_RUN.findall(sample)
+    stray = [len(run) for run in runs if "\ufffd" in run.decode("utf-8", "replace")]
     # Western text has an accent here and there; other scripts' code pages give whole words.
     if 2 * sum(length for length in stray if length > 3) > sum(stray):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8."
         )
-    if 4 * len(_UTF8_CHARACTER.findall(sample)) >= len(stray):
+    if len(runs) > len(stray):
         # Lines from two sources were joined: keep what is valid UTF-8.
         return data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
     return data.decode("latin-1").translate(_WINDOWS)

@@ -5,6 +5,7 @@ from podium.errors import InputError
 # Holds for a file on disk, and again for what it unpacks to.
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 5_000_000
+MAX_LINES = 50_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 MAX_CELL_CHARACTERS = 10_000_000

@@ -100,10 +100,10 @@ def _read_grid(
         return read_parquet(data, name)
     text, notes = decode(data, name)
     del data
-    limits.check_size(name, text.count("\n"), 10 * limits.MAX_ROWS, "lines")
+    limits.check_size(name, text.count("\n"), limits.MAX_LINES, "lines")
     named_json = name.lower().removesuffix(".gz").endswith(_JSON_SUFFIXES)
     if looks_like_json(text) or (named_json and ("{" in text[:4096] or "[" in text[:1])):
-        grid = read_json(text, name)
+        grid = read_json(text, name, is_header)
     else:
         grid = read_delimited(text, name, is_header)
     grid.notes += notes

@@ -25,8 +25,9 @@ def read_delimited(text: str, name: str, is_header: HeaderTest | None) -> Grid:
         delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each, name, is_header))
     grid = Grid(name, delimiter=delimiter)
     limits.check_size(name, text.count(delimiter), limits.MAX_CELLS, "cells")
-    if '"' not in text:
-        grid.check_shape(text.count("\n"))
+    if text.count("\n") > limits.MAX_ROWS:
+        # Far quicker than reading that many rows. A line break inside quotes ends no row.
+        grid.check_shape(re.sub(r'"[^"]*"', "", text).count("\n"))
     for number, cells in enumerate(_records(text.split("\n"), delimiter, name), 1):
         if cells is None:
             grid.skip(number, "a quotation mark opens a cell and is never closed")

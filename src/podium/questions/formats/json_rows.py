@@ -9,21 +9,25 @@ from typing import Any
 from podium.errors import InputError
 from podium.questions import limits
 from podium.questions.cells import JSON, Cell, to_cell
-from podium.questions.formats.grid import HEAD_ROWS, Grid
+from podium.questions.formats.grid import HEAD_ROWS, Grid, HeaderTest
 from podium.text import listed, shorten, well_formed
 
 _OPENING = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:[\[{]|\]\s*+$))')
+_FENCE = re.compile(r"```(?:jsonl?)?(?=\n)")
 _SPACE = re.compile(r"\s*")
 _LINE = re.compile(r"\S[^\n]*")
 _TOO_DEEP = f"nested more than {limits.MAX_DEPTH} levels deep"
 
 
 def looks_like_json(text: str) -> bool:
-    return _OPENING.match(text) is not None
+    return bool(_OPENING.match(text) or _FENCE.match(text))
 
 
-def read_json(text: str, name: str) -> Grid:
+def read_json(text: str, name: str, is_header: HeaderTest | None) -> Grid:
     grid = Grid(name)
+    if fence := _FENCE.match(text):
+        # As pasted from a chat with a model.
+        text = text[fence.end() :].rstrip().removesuffix("```")
     limits.check_size(name, text.count(",") + text.count("["), limits.MAX_CELLS, "cells")
     try:
         try:
@@ -32,7 +36,7 @@ def read_json(text: str, name: str) -> Grid:
             records = _lines(text, grid) if _has_record_lines(text) else _joined(text)
             _fill(grid, records)
         else:
-            _fill(grid, enumerate(_records_in(document, name), 1))
+            _fill(grid, enumerate(_records_in(document, name, is_header), 1))
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name} is not valid JSON. {error.msg.removesuffix(' at')} at line {error.lineno:,}, "
@@ -52,7 +56,7 @@ def _has_record_lines(text: str) -> bool:
 def _lines(text: str, grid: Grid) -> Iterator[tuple[int, object]]:
     grid.check_shape(text.count("\n"))
     for number, line in enumerate(text.split("\n"), 1):
-        if line := line.lstrip("\ufeff").strip():
+        if line := line.lstrip("\ufeff").strip().removesuffix(","):
             try:
                 yield number, JSON.decode(line)
             except json.JSONDecodeError as error:
@@ -71,10 +75,12 @@ def _joined(text: str) -> Iterator[tuple[int, object]]:
             yield number, record
 
 
-def _records_in(document: object, name: str) -> list[Any]:
+def _records_in(document: object, name: str, is_header: HeaderTest | None) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     values = list(document.values())
+    if is_header and is_header(list(document)) and str in map(type, values):
+        return [document]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]]
     if len(values) > 1 and all(isinstance(value, dict) for value in values):
