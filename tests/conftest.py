@@ -1,13 +1,79 @@
 import os
+import re
+import shutil
+from contextlib import ExitStack
+from functools import partial
 
+import pytest
 from hypothesis import settings
+
+from tests.support import fake_openai
+from tests.support.runs import write_sums
 
 # Tests reach 127.0.0.1 and the model hub, and nothing else.
 os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     DISABLE_SAFETENSORS_CONVERSION="1",
     AWS_EC2_METADATA_DISABLED="true",
+    no_proxy=",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1,localhost"])),
 )
+# Nobody's real keys, endpoints or colours take part.
+for name in list(os.environ):
+    if re.search("_API_KEY$|_BASE_URL$|^OLLAMA_HOST$|^FORCE_COLOR$", name):
+        del os.environ[name]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Work in an empty folder, and undo what any .env there sets."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    before = dict(os.environ)
+    yield tmp_path
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture
+def sums(folder):
+    """Writes a question file of so many sums."""
+    return lambda count: write_sums(folder / "sums.csv", count)
+
+
+@pytest.fixture
+def serve(folder):
+    """Starts the fake server, with the settings of its Config, and points `openai/` at it."""
+    with ExitStack() as stack:
+
+        def start(**config):
+            server = stack.enter_context(fake_openai.running(fake_openai.Config(**config)))
+            os.environ["OPENAI_BASE_URL"] = server.base_url
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    """The real retry rules with short waits, for runs in this process."""
+    from podium.api import session
+    from podium.engine.retries import RetryPolicy
+
+    policy = RetryPolicy(first_delay_s=0.002, longest_delay_s=0.01, refused_patience_s=0.3)
+    monkeypatch.setattr(session, "Controls", partial(session.Controls, retries=policy))
+
+
+@pytest.fixture(scope="session")
+def require():
+    """The path of a program. A user's machine may lack it; CI may not."""
+
+    def find(*names):
+        path = next(filter(None, map(shutil.which, names)), None)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
+        return path
+
+    return find

@@ -1,1 +1,40 @@
 """Podium: which language model is best at your task, is the gap real, and what did it cost?"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from podium.errors import InputError, PodiumError, StorageError
+from podium.version import __version__
+
+if TYPE_CHECKING:
+    from podium.api.quiz import quiz
+    from podium.api.resume import resume
+    from podium.contests.quiz.result import QuizResult
+
+__all__ = [
+    "InputError",
+    "PodiumError",
+    "QuizResult",
+    "StorageError",
+    "__version__",
+    "quiz",
+    "resume",
+]
+
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "QuizResult": "podium.contests.quiz.result",
+    "quiz": "podium.api.quiz",
+    "resume": "podium.api.resume",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'podium' has no attribute {name!r}")
+        return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

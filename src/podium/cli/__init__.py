@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from podium.cli import questions
+from podium.api.notices import show_notices
+from podium.cli import questions, quiz, resume
 from podium.errors import PodiumError, StorageError
 from podium.text import printable
 from podium.version import __version__
@@ -32,24 +33,17 @@ def podium(
     """Which language model is best at your task, is the gap real, and what did it cost?"""
 
 
+app.command()(quiz.quiz)
 app.command()(questions.questions)
-
-
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        # Looked up each time, because the progress display swaps it to print above itself.
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
+app.command()(resume.resume)
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    logger = logging.getLogger("podium")
-    logger.addHandler(_Notices())
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
+    show_notices()
+    logging.getLogger("podium").propagate = False
     try:
         app(prog_name="podium")
     except PodiumError as error:

@@ -51,15 +51,18 @@ class Caller:
         self._marked_now: set[str] = set()
 
     async def ask(
-        self, key: str, seat: Contestant, request: Request, policy: RetryPolicy | None = None
+        self, key: str, seat: Contestant, request: Request, *, is_test: bool = False
     ) -> Reply | Failure:
+        """A test call has few retries, and its stored failure is not believed a second time."""
         request, encoded, digest = _identify(seat, request)
-        if stored := self._journal.find_call(key, digest):
+        stored = self._journal.find_call(key, digest)
+        if stored and not (is_test and isinstance(stored.result, Failure)):
             return stored.result
         if request.seed is None:
             request = replace(request, seed=derive_seed(self.seed, key))
         store = partial(self._journal.add_call, key, digest, seat, encoded)
-        return await self.lines[seat].call(request, policy or self._policy, store)
+        policy = self._policy.impatient() if is_test else self._policy
+        return await self.lines[seat].call(request, policy, store)
 
     async def ask_shared(
         self,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from podium.engine.contestant import Contestant
 from podium.engine.trial import Trial
-from podium.records import Record
+from podium.records import Record, Request
 
 
 class Job(NamedTuple):
@@ -26,6 +26,12 @@ class Lane(NamedTuple):
     jobs: Iterable[Job]
 
 
+class ExpectedCall(NamedTuple):
+    trial: str
+    seat: Contestant
+    request: Request
+
+
 class Contest(Protocol):
     @property
     def inputs(self) -> Sequence[Record]:
@@ -35,3 +41,6 @@ class Contest(Protocol):
 
     def score(self, record: Any) -> float | None:
         """A trial's result from 0 to 1, for the live display. None if it was not scored."""
+
+    def expected_calls(self) -> Iterable[ExpectedCall]:
+        """For a dry run: the calls that playing would make, or the most that it could."""

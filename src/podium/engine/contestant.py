@@ -39,6 +39,10 @@ class Contestant:
     # What the user wrote to get this seat, so that a resumed run can ask for it again.
     source: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def label(self) -> str:
+        return f"The judge {self.name}" if self.role == "judge" else self.name
+
     @cached_property
     def fingerprint(self) -> bytes:
         """Who answers. With the request, it decides whether a stored reply may be used."""

@@ -43,6 +43,10 @@ class Price(Record, frozen=True):
         ) / 1e6
 
     @property
+    def is_local(self) -> bool:
+        return self.source == "local"
+
+    @property
     def is_free(self) -> bool:
         return not any(tier.input or tier.output for tier in self.tiers)
 

@@ -54,8 +54,12 @@ class Manifest(Record, frozen=True):
     # Sizes that may grow, such as the number of questions.
     sizes: dict[str, int]
     seats: tuple[SeatRecord, ...]
-    # Facts for the report and for resuming, which may change freely.
-    details: dict[str, Any] = {}
+    # What the contest needs to play again and to report. It follows from the settings.
+    setup: dict[str, Any] = {}
+    # How it was last started, which `podium resume` repeats.
+    config: str | None = None
+    concurrency: int | None = None
+    budget: float | None = None
     podium_version: str = ""
 
     @property

@@ -1,39 +1,25 @@
 """One small call to each model, so that a bad key, URL or name stops a run before it starts."""
 
-from dataclasses import replace
-
+from podium.engine.caller import Caller
 from podium.engine.contestant import Contestant
-from podium.engine.retries import RetryPolicy
-from podium.errors import Cause
+from podium.errors import Cause, InputError
 from podium.records import Failure, Message, Request
 
 TEST_REQUEST = Request((Message("user", "Reply with the word OK."),), answer_tokens=8)
+# Other failures, such as an overloaded service, are left for the run to ride out.
 _USERS_TO_FIX = {
     Cause.BAD_KEY,
-    Cause.NOT_FOUND,
-    Cause.UNREACHABLE,
     Cause.NOT_AN_API,
+    Cause.NOT_FOUND,
     Cause.REJECTED,
     Cause.SETUP,
+    Cause.UNREACHABLE,
 }
 
 
-def impatient(policy: RetryPolicy) -> RetryPolicy:
-    """Enough tries to ride out a hiccup, few enough to report a wrong URL at once."""
-    return replace(
-        policy,
-        attempts=3,
-        timeouts=1,
-        refused_patience_s=0,
-        longest_retry_after_s=5,
-    )
-
-
-def is_users_to_fix(failure: Failure) -> bool:
-    """Other failures, such as an overloaded service, are left for the run to ride out."""
-    return failure.cause in _USERS_TO_FIX
-
-
-def describe(seat: Contestant, failure: Failure) -> str:
-    who = f"The judge {seat.name}" if seat.role == "judge" else seat.name
-    return f"{who}: {failure.message}"
+async def make_test_call(seat: Contestant, caller: Caller) -> None:
+    if not seat.model.info.needs_test_call:
+        return
+    result = await caller.ask(f"check/{seat.role}/{seat.name}", seat, TEST_REQUEST, is_test=True)
+    if isinstance(result, Failure) and result.cause in _USERS_TO_FIX:
+        raise InputError(f"{seat.label}: {result.message}")

@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from podium.errors import Cause, TransientError
 
@@ -23,6 +23,10 @@ class RetryPolicy:
     longest_retry_after_s: float = 600.0
     # A model is down once this many calls in a row gave up with no success in between.
     calls_until_down: int = 3
+
+    def impatient(self) -> "RetryPolicy":
+        """Enough tries to ride out a hiccup, few enough to report a wrong URL at once."""
+        return replace(self, attempts=3, timeouts=1, refused_patience_s=0, longest_retry_after_s=5)
 
 
 class Attempts:

@@ -4,19 +4,19 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from podium.engine import preflight
 from podium.engine.budget import Budget
 from podium.engine.caller import Caller, open_lines
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
 from podium.engine.journal import Journal
 from podium.engine.manifest import Manifest, check_continues
+from podium.engine.preflight import make_test_call
 from podium.engine.progress import Progress
 from podium.engine.retries import RetryPolicy
 from podium.engine.scheduler import Scheduler, together
 from podium.errors import InputError
-from podium.records import Failure
 from podium.text import listed
 
 
@@ -29,6 +29,13 @@ class Controls:
     retries: RetryPolicy = field(default_factory=RetryPolicy)
 
 
+class Stops(NamedTuple):
+    """Why any seat, or the budget, stopped early."""
+
+    reasons: list[str]
+    over_budget: bool
+
+
 async def run_contest(
     contest: Contest,
     seats: Sequence[Contestant],
@@ -36,8 +43,8 @@ async def run_contest(
     journal: Journal,
     controls: Controls,
     progress: Progress,
-) -> list[str]:
-    """Play what is missing. Return why any seat, or the budget, stopped early."""
+) -> Stops:
+    """Play what is missing."""
     try:
         stored = journal.manifest()
         if stored is not None:
@@ -47,7 +54,7 @@ async def run_contest(
         lines = open_lines(seats, controls.concurrency, budget, progress)
         caller = Caller(journal, lines, manifest.seed, controls.retries)
         untested = [s for s in seats if stored is None or not stored.seat(s.role, s.name)]
-        await together(_test(seat, caller, controls.retries) for seat in untested)
+        await together(make_test_call(seat, caller) for seat in untested)
         journal.begin(manifest, contest.inputs)
 
         scheduler = Scheduler(contest, journal, caller, progress)
@@ -60,18 +67,12 @@ async def run_contest(
     finally:
         await asyncio.gather(*(seat.model.close() for seat in seats))
     stops = [
-        preflight.describe(s, line.stop_reason) for s, line in lines.items() if line.stop_reason
+        f"{seat.label} was stopped ({reason.cause}): {reason.message}"
+        for seat, line in lines.items()
+        if (reason := line.stop_reason)
     ]
-    return [*stops, scheduler.budget_stop.message] if scheduler.budget_stop else stops
-
-
-async def _test(seat: Contestant, caller: Caller, policy: RetryPolicy) -> None:
-    if not seat.model.info.needs_test_call:
-        return
-    key = f"check/{seat.role}/{seat.name}"
-    result = await caller.ask(key, seat, preflight.TEST_REQUEST, preflight.impatient(policy))
-    if isinstance(result, Failure) and preflight.is_users_to_fix(result):
-        raise InputError(preflight.describe(seat, result))
+    over_budget = [scheduler.budget_stop.message] if scheduler.budget_stop else []
+    return Stops([*stops, *over_budget], bool(over_budget))
 
 
 def _apply_corrected_prices(

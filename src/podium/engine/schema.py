@@ -57,7 +57,7 @@ def connect(folder: Path, *, write: bool) -> sqlite3.Connection:
             if is_new:
                 connection.executescript(_SCHEMA)
         elif is_new:
-            raise InputError(f"{folder} holds no run yet. Give the command that started it again.")
+            raise not_begun(folder)
         else:
             connection.execute("PRAGMA query_only = ON")
     except BaseException as error:
@@ -81,6 +81,10 @@ def _check_format(connection: sqlite3.Connection, folder: Path) -> bool:
             f"up to {FORMAT_VERSION}). Upgrade Podium to open it."
         )
     return False
+
+
+def not_begun(folder: Path) -> InputError:
+    return InputError(f"{folder} holds no run yet. Give the command that started it again.")
 
 
 def explain(error: Exception, folder: Path) -> PodiumError:

@@ -50,7 +50,8 @@ class HttpClient:
             )
         self._proxy = _proxy_for(endpoint.url)
         in_query = [value for name, value in parse_qsl(endpoint.query) if "version" not in name]
-        self._scrub = Scrubber([endpoint.key, *in_query, self._proxy and self._proxy.password])
+        proxy_password = self._proxy.password if self._proxy else None
+        self._scrub = Scrubber([endpoint.key, proxy_password, *in_query])
         self._session: aiohttp.ClientSession | None = None
         self._urls: dict[str, URL] = {}
 

@@ -98,8 +98,11 @@ class Refusal:
 
     def _rejection(self) -> CallError:
         named = (name for name, words in _PARAMETERS.items() if words.search(self.evidence))
-        # Not permanent: an unknown 4xx may be an account or gateway problem that gets fixed.
-        return CallError(Cause.REJECTED, self.message, permanent=False, parameter=next(named, None))
+        # Any other 4xx may be an account's or a gateway's problem, which can be fixed.
+        permanent = self.status in (None, 400, 422)
+        return CallError(
+            Cause.REJECTED, self.message, permanent=permanent, parameter=next(named, None)
+        )
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

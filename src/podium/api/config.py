@@ -1,0 +1,150 @@
+"""`podium.yaml` and `.env`."""
+
+import io
+import json
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from podium.api.validation import Settings, suggest
+from podium.errors import InputError
+from podium.models.services import SERVICES
+from podium.questions.encoding import read_text
+
+DEFAULT_NAMES = ("podium.yaml", "podium.yml")
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name) or (len(name) > 30 and not name.isupper()):
+        raise ValueError("should be the name of a variable, such as MY_API_KEY, not the key itself")
+    return name
+
+
+def _provider(name: str) -> str:
+    if name not in SERVICES:
+        raise ValueError(f"unknown provider. {suggest(name, SERVICES)}")
+    return name
+
+
+def _color(color: str) -> str:
+    from matplotlib.colors import to_hex
+
+    try:
+        return to_hex(color)
+    except ValueError:
+        raise ValueError('should be a colour, such as "#0072b2" or teal') from None
+
+
+def _json_only(params: dict[str, Any]) -> dict[str, Any]:
+    """As they will be sent and stored, so that a resumed run finds them unchanged."""
+    try:
+        return dict(json.loads(json.dumps(params, allow_nan=False, ensure_ascii=False).encode()))
+    except (TypeError, ValueError):
+        raise ValueError("should hold only what JSON can carry") from None
+
+
+def _odd(votes: int) -> int:
+    if votes % 2 == 0:
+        raise ValueError("should be odd, so that there is always a majority")
+    return votes
+
+
+Name = Annotated[str, AfterValidator(str.strip), Field(min_length=1)]
+Votes = Annotated[int, Field(ge=1, le=9), AfterValidator(_odd)]
+
+
+class Api(Settings):
+    base_url: Name | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+    provider: Annotated[str, AfterValidator(_provider)] = "openai"
+
+
+class PriceConfig(Settings):
+    """Dollars per million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+
+
+class LimitsConfig(Settings):
+    concurrency: PositiveInt | None = None
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+
+
+class SeatConfig(Settings):
+    model: Name
+    name: Name | None = None
+    params: Annotated[
+        dict[str, Any], BeforeValidator(lambda value: value or {}), AfterValidator(_json_only)
+    ] = {}
+    # Left out, the file's own `api` applies; `api: null` opts out of it.
+    api: Api | None = None
+    price: PriceConfig | None = None
+    limits: LimitsConfig = LimitsConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_model_name(cls, value: Any) -> Any:
+        return {"model": value} if isinstance(value, str) else value
+
+
+class ContestantConfig(SeatConfig):
+    color: Annotated[str, AfterValidator(_color)] | None = None
+    system: str | None = None
+
+
+class JudgeConfig(SeatConfig):
+    votes: Votes | None = None
+
+
+class Config(Settings):
+    api: Api | None = None
+    timeout_s: PositiveFloat | None = None
+    idle_timeout_s: PositiveFloat | None = None
+    contestants: Annotated[list[ContestantConfig], BeforeValidator(lambda value: value or [])] = []
+    judge: JudgeConfig | None = None
+    # Models whose returned reasoning is complete, not a summary.
+    native_reasoning: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
+
+
+def find_config(path: Path | None) -> Path | None:
+    return path or next((Path(name) for name in DEFAULT_NAMES if Path(name).is_file()), None)
+
+
+def load_config(path: Path | None) -> Config:
+    """Also loads `.env` from beside the file and from here. Variables that are set stay."""
+    for folder in dict.fromkeys([path.parent if path else Path(), Path()]):
+        _load_environment(folder / ".env")
+    if path is None:
+        return Config()
+    from podium.api.yaml_file import YamlFile
+
+    file = YamlFile(path)
+    return Config.parse(file.values, file.where)
+
+
+def _load_environment(path: Path) -> None:
+    if not path.is_file():
+        return
+    from dotenv import dotenv_values
+
+    for name, value in dotenv_values(stream=io.StringIO(read_text(path), newline=None)).items():
+        if value and not os.environ.get(name):
+            try:
+                os.environ[name] = value
+            except (ValueError, OSError):
+                raise InputError(f"{path} has a line that cannot be a variable.") from None

@@ -1,0 +1,78 @@
+"""Reads the questions and the grading that a contest's settings name."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from podium.api.lineup import Lineup
+from podium.api.settings import JudgeSettings, QuestionSettings
+from podium.engine.contestant import Contestant
+from podium.errors import InputError
+from podium.judging.judges import Grading
+from podium.judging.references import have_long_references
+from podium.questions import selection
+from podium.questions.encoding import read_text
+from podium.questions.reader import QuestionFile, read_questions
+from podium.records import Question
+
+logger = logging.getLogger("podium")
+
+
+def load_questions(file: str | Path | None, settings: QuestionSettings, seed: int) -> QuestionFile:
+    """The file's questions that pass the filters."""
+    read = read_questions(
+        file,
+        columns=settings.columns,
+        sheet=settings.sheet,
+        keep_media=settings.keep_media,
+        seed=seed,
+        date_order=settings.date_order,
+    )
+    for note in read.notes:
+        logger.info(note)
+    questions = read.questions
+    if settings.category:
+        questions = selection.in_categories(questions, settings.category)
+    if settings.since or settings.until:
+        if read.date_problem:
+            raise InputError(read.date_problem)
+        questions = selection.between_dates(questions, settings.since, settings.until)
+    return replace(read, questions=questions)
+
+
+def describe_questions(read: QuestionFile, settings: QuestionSettings) -> dict[str, Any]:
+    """What must stay the same for a run to go on with these questions."""
+    filters = settings.model_dump(mode="json", include={"category", "since", "until", "keep_media"})
+    return {**filters, "questions": selection.fingerprint(read.questions)}
+
+
+def choose_grading(
+    settings: JudgeSettings, lineup: Lineup, judge: Contestant | None, questions: list[Question]
+) -> Grading:
+    if judge is None:
+        for name in ("judge_all", "judge_prompt", "votes"):
+            if getattr(settings, name):
+                raise InputError(f"--{name.replace('_', '-')} needs a judge: add --judge MODEL.")
+    long_references = have_long_references(questions)
+    if long_references and judge is None:
+        logger.warning(
+            "These references are explanations, which cannot be graded by matching words. "
+            "Without --judge MODEL the verdicts are rough estimates, and no winner is named."
+        )
+    listed_votes = judge and lineup.config.judge and lineup.config.judge.votes
+    return Grading(
+        votes=settings.votes or listed_votes or 1,
+        judge_all=settings.judge_all,
+        judge_prompt=read_prompt(settings.judge_prompt) if settings.judge_prompt else "",
+        require_question_form=settings.require_question_form,
+        long_references=long_references,
+    )
+
+
+def read_prompt(path: Path) -> str:
+    """The same text however the file was saved."""
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text:
+        raise InputError(f"{path} is empty.")
+    return text

@@ -1,0 +1,235 @@
+"""Seats the contestants and the judge that a user names."""
+
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from podium.api.config import (
+    Config,
+    ContestantConfig,
+    JudgeConfig,
+    SeatConfig,
+    find_config,
+    load_config,
+)
+from podium.api.prices import find_price
+from podium.api.providers import open_model, split_model
+from podium.api.validation import dotted
+from podium.engine.contestant import Contestant, Limits, Role
+from podium.engine.manifest import Manifest, SeatRecord
+from podium.errors import InputError
+from podium.judging.labs import lab_of
+from podium.models import function
+from podium.models.base import Model
+from podium.models.endpoint import Timeouts
+from podium.text import listed, printable
+
+logger = logging.getLogger("podium")
+
+# A name such as "openai/gpt-6", a function, or the settings of a seat as in podium.yaml.
+ModelSpec = str | Callable[..., Any] | Mapping[str, Any]
+Models = ModelSpec | Iterable[ModelSpec] | Mapping[str, ModelSpec]
+
+_LIMIT_PARAMS = {"max_tokens", "max_completion_tokens", "max_new_tokens", "max_gen_len"}
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """For contestants whose own settings do not say otherwise."""
+
+    system: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+
+class _Choice(NamedTuple):
+    config: SeatConfig
+    # What `podium resume` needs to choose it again. Empty if only Python can.
+    source: dict[str, Any]
+    function: Callable[..., Any] | None = None
+
+
+class Lineup:
+    def __init__(self, config_path: Path | None) -> None:
+        self.config_path = find_config(config_path)
+        self.config: Config = load_config(self.config_path)
+        listed_seats = [self._with_shared_api(seat) for seat in self.config.contestants]
+        self._listed = dict(zip(self._names(listed_seats), listed_seats, strict=True))
+
+    def contestants(self, models: Models, defaults: Defaults) -> list[Contestant]:
+        specs = _as_list(models) or list(self._listed)
+        if not specs:
+            raise InputError(
+                "Name at least one model, as in -m openai/MODEL or -m hf/ORG/MODEL, "
+                "or list contestants in podium.yaml."
+            )
+        choices = [self._choose(spec, ContestantConfig) for spec in specs]
+        names = self._names([choice.config for choice in choices])
+        return [
+            self._seat(choice, name, "contestant", defaults)
+            for choice, name in zip(choices, names, strict=True)
+        ]
+
+    def judge(self, spec: ModelSpec | None) -> Contestant | None:
+        """The file's judge unless another is named. "none" means no judge model."""
+        if spec == "none" or (spec is None and self.config.judge is None):
+            return None
+        if spec is None and self.config.judge is not None:
+            choice = _Choice(self._with_shared_api(self.config.judge), {"listed_judge": True})
+        else:
+            choice = self._choose(spec or "", JudgeConfig)
+        return self._seat(choice, self._names([choice.config])[0], "judge", Defaults())
+
+    def reseat(self, manifest: Manifest) -> list[Contestant]:
+        """A stored run's seats. Endpoints and keys come from this machine, never from the run."""
+        return [self._reseat(stored) for stored in manifest.seats]
+
+    def _reseat(self, stored: SeatRecord) -> Contestant:
+        source = stored.source
+        if not source:
+            raise InputError(
+                f"{stored.name} was seated from Python. To continue this run, "
+                "make the same call again with out= set to its folder."
+            )
+        if "spec" in source:
+            kind = JudgeConfig if stored.role == "judge" else ContestantConfig
+            choice = self._choose(source["spec"], kind)
+        elif source.get("listed") in self._listed:
+            choice = self._choose(source["listed"], ContestantConfig)
+        elif "listed_judge" in source and self.config.judge is not None:
+            choice = _Choice(self._with_shared_api(self.config.judge), source)
+        else:
+            raise InputError(
+                f"{stored.name} came from a settings file that no longer lists it. "
+                "Give one that does with --config."
+            )
+        defaults = Defaults(source.get("system"), stored.temperature, stored.max_tokens)
+        return self._seat(choice, stored.name, stored.role, defaults)
+
+    def _choose(self, spec: object, kind: type[SeatConfig]) -> _Choice:
+        if isinstance(spec, str):
+            name, equals, model = spec.partition("=")
+            is_named = equals and ("/" not in name or "/" in model)
+            spec = {"name": name, "model": model} if is_named else {"model": spec}
+        elif callable(spec):
+            spec = {"model": spec}
+        if not isinstance(spec, Mapping):
+            raise InputError(f"A model is a name, a function or a dict, not {type(spec).__name__}.")
+        values, given = dict(spec), spec.get("model")
+        if callable(given):
+            values["model"] = f"python/{function.function_name(given)}"
+        config = kind.parse(values, lambda place: f"{values.get('model')}, {dotted(place)}")
+        if callable(given):
+            return _Choice(config, {}, given)
+        if config.model in self._listed and config.model_fields_set <= {"model", "name"}:
+            renamed = self._listed[config.model].model_copy(
+                update={"name": config.name or config.model}
+            )
+            return _Choice(renamed, {"listed": config.model})
+        stored = config.model_dump(exclude_unset=True)
+        return _Choice(config, {} if config.api else {"spec": stored})
+
+    def _with_shared_api(self, seat: SeatConfig) -> SeatConfig:
+        shared, own = self.config.api, seat.api
+        if "api" not in seat.model_fields_set:
+            return seat.model_copy(update={"api": shared})
+        if shared and own and own.model_fields_set <= {"api_key_env"}:
+            # Only another key for the same endpoint.
+            changes = own.model_dump(exclude_unset=True)
+            return seat.model_copy(update={"api": shared.model_copy(update=changes)})
+        return seat
+
+    def _names(self, seats: list[SeatConfig]) -> list[str]:
+        """A seat with no name is called by its model, with a number if that is taken."""
+        taken = [seat.name for seat in seats if seat.name]
+        if twice := sorted({name for name in taken if taken.count(name) > 1}):
+            raise InputError(f"Two seats are called {listed(twice)}. Each needs its own name.")
+        names = []
+        for seat in seats:
+            stem = seat.model if seat.api else seat.model.partition("/")[2] or seat.model
+            numbered = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+            name = seat.name or next(name for name in numbered if name not in taken)
+            if printable(name) != name or "\n" in name:
+                raise InputError(f"The seat name {name!a} holds a control character.")
+            taken.append(name)
+            names.append(name)
+        return names
+
+    def _seat(self, choice: _Choice, name: str, role: Role, defaults: Defaults) -> Contestant:
+        config = choice.config
+        model = self._model(choice, name, role)
+        own_system = getattr(config, "system", None) if role == "contestant" else None
+        _warn_if_overridden(name, config, own_system, defaults)
+        source = choice.source and choice.source | {"system": defaults.system}
+        return Contestant(
+            name,
+            model,
+            role,
+            params=config.params,
+            system=defaults.system if own_system is None else own_system,
+            temperature=defaults.temperature,
+            max_tokens=defaults.max_tokens,
+            limits=Limits(**config.limits.model_dump()),
+            price=find_price(model.info, config.price),
+            color=getattr(config, "color", None),
+            native_reasoning=not {name, config.model}.isdisjoint(self.config.native_reasoning),
+            source=source,
+        )
+
+    def _model(self, choice: _Choice, seat: str, role: Role) -> Model:
+        config = choice.config
+        if config.api and not choice.function:
+            provider, name = config.api.provider, config.model
+        else:
+            provider, name = split_model(config.model, self._listed)
+        if provider == "python":
+            arguments = (
+                function.JUDGE_ARGUMENTS if role == "judge" else function.CONTESTANT_ARGUMENTS
+            )
+            found = choice.function or function.import_function(name)
+            return function.FunctionModel(found, seat, arguments)
+        usual = Timeouts()
+        total = self.config.timeout_s or usual.total_s
+        timeouts = Timeouts(
+            total, self.config.idle_timeout_s or self.config.timeout_s or usual.idle_s
+        )
+        return open_model(provider, name, config.params, config.api, timeouts)
+
+
+def warn_of_shared_lab(judge: Contestant | None, models: Mapping[str, str]) -> None:
+    """`models` gives the model of each contestant that the judge will grade."""
+    lab = judge and lab_of(judge.model.info.name)
+    related = [name for name, model in models.items() if lab and lab_of(model) == lab]
+    if judge and related:
+        logger.warning(
+            "The judge %s comes from the same lab (%s) as %s, and may favour those replies.",
+            judge.name,
+            lab,
+            listed(related),
+        )
+
+
+def _as_list(models: Models) -> list[object]:
+    if isinstance(models, Mapping) and "model" not in models:
+        return [
+            {**(spec if isinstance(spec, Mapping) else {"model": spec}), "name": name}
+            for name, spec in models.items()
+        ]
+    if isinstance(models, str | Mapping) or not isinstance(models, Iterable):
+        return [] if models is None else [models]
+    return list(models)
+
+
+def _warn_if_overridden(
+    name: str, config: SeatConfig, own_system: str | None, defaults: Defaults
+) -> None:
+    overridden = {
+        "--system": defaults.system is not None and own_system is not None,
+        "--temperature": defaults.temperature is not None and "temperature" in config.params,
+        "--max-tokens": defaults.max_tokens and not _LIMIT_PARAMS.isdisjoint(config.params),
+    }
+    if flags := [flag for flag, is_overridden in overridden.items() if is_overridden]:
+        logger.warning("%s keeps its own setting in place of %s.", name, listed(flags))

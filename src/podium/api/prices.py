@@ -1,0 +1,59 @@
+"""What a seat's model charges."""
+
+import datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from podium.api.config import PriceConfig
+from podium.engine.cost import LOCAL_PRICE, Price, Rates
+from podium.models.base import ModelInfo
+from podium.models.services import service_at
+
+_CATALOGUE_KEYS = {
+    "input": "input_mtok",
+    "output": "output_mtok",
+    "cached": "cache_read_mtok",
+    "cache_write": "cache_write_mtok",
+}
+
+
+def find_price(info: ModelInfo, given: PriceConfig | None) -> Price | None:
+    """The user's price, $0 on this machine, or the offline catalogue's. None if unknown."""
+    if given is not None:
+        return Price((Rates(**given.model_dump()),), "user")
+    return LOCAL_PRICE if info.local else _from_catalogue(info)
+
+
+def _from_catalogue(info: ModelInfo) -> Price | None:
+    import genai_prices
+
+    host = urlsplit(info.endpoint).hostname or ""
+    service = service_at(info.provider, host)
+    # A reseller's price is not the maker's, so the host decides whose list applies.
+    whose: dict[str, Any] = {"provider_api_url": info.endpoint}
+    if service.catalogue and service.owns(host):
+        whose = {"provider_id": service.catalogue}
+    try:
+        listed = genai_prices.calc_price(
+            genai_prices.Usage(input_tokens=1, output_tokens=1),
+            info.name,
+            genai_request_timestamp=datetime.datetime.now(datetime.UTC),
+            **whose,
+        ).model_price
+    except (LookupError, ValueError):
+        return None
+    prices = {name: getattr(listed, key) for name, key in _CATALOGUE_KEYS.items()}
+    if prices["input"] is None or prices["output"] is None or listed.requests_kcount:
+        return None  # Not billed by the token alone.
+    starts = {tier.start for price in prices.values() for tier in getattr(price, "tiers", ())}
+    tiers = (
+        Rates(above=start, **{n: _rate(p, start) for n, p in prices.items() if p is not None})
+        for start in sorted({0, *starts})
+    )
+    return Price(tuple(tiers), "catalogue")
+
+
+def _rate(price: Any, start: int) -> float:
+    if not hasattr(price, "tiers"):
+        return float(price)
+    return float([price.base, *(tier.price for tier in price.tiers if tier.start <= start)][-1])

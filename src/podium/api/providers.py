@@ -1,0 +1,44 @@
+"""From a model's name to its adapter."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from podium.api.config import Api
+from podium.api.validation import suggest
+from podium.errors import InputError
+from podium.models.base import Model
+from podium.models.endpoint import Timeouts, find_endpoint
+from podium.models.services import SERVICES
+
+PROVIDERS = (*SERVICES, "hf", "python")
+
+
+def split_model(model: str, seats: Mapping[str, object]) -> tuple[str, str]:
+    """The provider and its name for the model. `seats` are the other names that were allowed."""
+    provider, slash, name = model.partition("/")
+    if not slash:
+        others = f" Or name a seat of podium.yaml. {suggest(model, seats)}" if seats else ""
+        raise InputError(
+            f"{model!r} needs a provider, as in openai/{model} or ollama/{model}.{others}"
+        )
+    if provider not in PROVIDERS:
+        raise InputError(
+            f"{model!r} has an unknown provider. {suggest(provider, PROVIDERS)} "
+            f"A model on the Hugging Face Hub is written hf/{model}."
+        )
+    if not name.strip():
+        raise InputError(f"{model!r} needs a model's name after the slash.")
+    return provider, name
+
+
+def open_model(
+    provider: str, name: str, params: Mapping[str, Any], api: Api | None, timeouts: Timeouts
+) -> Model:
+    if provider == "hf":
+        from podium.models import hf
+
+        return hf.open_model(name, params)
+    from podium.models.openai import OpenAIModel
+
+    api = api or Api()
+    return OpenAIModel(name, find_endpoint(provider, api.base_url, api.api_key_env, timeouts))

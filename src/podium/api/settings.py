@@ -1,0 +1,70 @@
+"""Settings that several contests share. Their names are the flags' names."""
+
+import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
+
+from podium.api.config import Votes
+from podium.api.validation import Settings
+from podium.questions.columns import parse_columns
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _columns(value: Any) -> Any:
+    return parse_columns(value) if isinstance(value, str) else value
+
+
+def _day(last: bool) -> BeforeValidator:
+    """A year alone means its first or its last day."""
+
+    def read(value: Any) -> Any:
+        if value is None or isinstance(value, datetime.date):
+            return value
+        text = str(value).strip()
+        try:
+            is_year = len(text) == 4
+            return datetime.date.fromisoformat(text + is_year * ("-12-31" if last else "-01-01"))
+        except ValueError:
+            raise ValueError("should be a date such as 2011-01-31, or a year") from None
+
+    return BeforeValidator(read)
+
+
+class RunSettings(Settings):
+    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 0
+    out: Path | None = None
+    config: Path | None = None
+    concurrency: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    budget: NonNegativeFloat | None = None
+    report: bool = True
+
+
+class SeatSettings(Settings):
+    system: str | None = None
+    temperature: NonNegativeFloat | None = None
+    max_tokens: PositiveInt | None = None
+
+
+class FileSettings(Settings):
+    columns: Annotated[dict[str, Any] | None, BeforeValidator(_columns)] = None
+    sheet: Annotated[str, BeforeValidator(str)] | None = None
+
+
+class QuestionSettings(FileSettings):
+    keep_media: bool = False
+    date_order: Literal["day-first", "month-first"] | None = None
+    category: Annotated[list[str], BeforeValidator(_one_or_more)] = []
+    since: Annotated[datetime.date | None, _day(last=False)] = None
+    until: Annotated[datetime.date | None, _day(last=True)] = None
+
+
+class JudgeSettings(Settings):
+    votes: Votes | None = None
+    judge_all: bool = False
+    judge_prompt: Path | None = None
+    require_question_form: bool = False

@@ -1,0 +1,56 @@
+"""`podium quiz`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from podium.cli import options
+
+
+def quiz(
+    file: options.QuestionFile = None,
+    models: options.Models = None,
+    n: Annotated[
+        str | None,
+        Option("-n", metavar="N|all", help="How many questions. Default: up to 500."),
+    ] = None,
+    judge: options.Judge = None,
+    out: options.Out = None,
+    seed: options.Seed = 0,
+    columns: options.Columns = None,
+    sheet: options.Sheet = None,
+    category: options.Category = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    date_order: options.DateOrder = None,
+    keep_media: options.KeepMedia = False,
+    style: Annotated[
+        str | None,
+        Option(metavar="STYLE", help="jeopardy, plain or choice. Default: from the data."),
+    ] = None,
+    prompt: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own template, with {question} in it.")
+    ] = None,
+    system: options.System = None,
+    temperature: options.Temperature = None,
+    max_tokens: options.MaxTokens = None,
+    repeats: Annotated[int, Option(metavar="N", help="Ask each question this often.")] = 1,
+    votes: options.Votes = None,
+    judge_all: options.JudgeAll = False,
+    judge_prompt: options.JudgePrompt = None,
+    require_question_form: options.RequireQuestionForm = False,
+    config: options.Config = None,
+    concurrency: options.Concurrency = None,
+    budget: options.Budget = None,
+    dry_run: options.DryRun = False,
+    no_report: options.NoReport = False,
+    as_json: options.Json = False,
+) -> None:
+    """Ask several models the same questions, and test whether the gaps are real."""
+    flags = locals().copy()
+    from podium.api.quiz import QuizSettings, prepare_quiz
+    from podium.cli.running import run_session, settings_from
+
+    session = prepare_quiz(file, models or [], judge, settings_from(QuizSettings, flags))
+    run_session(session, dry_run=dry_run, as_json=as_json)

@@ -1,0 +1,26 @@
+"""`podium resume`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from podium.cli import options
+
+
+def resume(
+    out: Annotated[Path, Argument(metavar="RUN", help="The run's folder.")],
+    config: options.Config = None,
+    concurrency: options.Concurrency = None,
+    budget: options.Budget = None,
+    dry_run: options.DryRun = False,
+    no_report: options.NoReport = False,
+    as_json: options.Json = False,
+) -> None:
+    """Finish a run: ask only what is missing or failed."""
+    flags = locals().copy()
+    from podium.api.resume import prepare_resume
+    from podium.api.settings import RunSettings
+    from podium.cli.running import run_session, settings_from
+
+    run_session(prepare_resume(settings_from(RunSettings, flags)), dry_run=dry_run, as_json=as_json)

@@ -1,0 +1,111 @@
+"""What every command that calls models does: check its flags, play, print, and exit."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import msgspec
+import typer
+
+from podium.api.session import Session, log_warnings
+from podium.api.validation import Settings, as_flag
+from podium.cli.output import print_json
+from podium.engine.plan import PLAIN_REPLY_TOKENS, REASONING_REPLY_TOKENS, Plan
+from podium.errors import InputError
+from podium.report import figures
+from podium.report.result import RunResult, total_of
+from podium.report.tables import table_of
+from podium.text import count_of, well_formed
+
+S = TypeVar("S", bound=Settings)
+EXIT_INCOMPLETE = 3
+
+
+def settings_from(kind: type[S], flags: Mapping[str, Any]) -> S:
+    """Take the settings that `kind` knows from a command's parameters."""
+    values = {name: value for name, value in flags.items() if name in kind.model_fields}
+    for name, value in values.items():
+        if isinstance(value, str) and well_formed(value) != value:
+            raise InputError(f"{as_flag((name,))} is not valid text in this terminal's encoding.")
+    return kind.parse(values | {"report": not flags["no_report"]}, as_flag)
+
+
+def run_session(session: Session[Any], *, dry_run: bool, as_json: bool) -> None:
+    if dry_run:
+        (_print_plan_json if as_json else _print_plan)(session.plan())
+        return
+    result: RunResult = session.play()
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_result(result)
+    log_warnings(result)
+    if not result.complete:
+        raise typer.Exit(EXIT_INCOMPLETE)
+
+
+def _print_result(result: RunResult) -> None:
+    from podium.report.terminal import console, print_line, print_table
+
+    out = console()
+    print_line(out, f"{result.describe()}\n")
+    for table in result.tables():
+        print_table(out, table)
+    print_line(out, result.finding if result.complete else f"So far: {result.finding}", "bold")
+    where = f"Report: {result.report}" if result.report else f"Run: {result.run}"
+    print_line(out, f"\n{where}", wrap=False)
+
+
+def _print_plan_json(plan: Plan) -> None:
+    request = plan.first_request
+    print_json(
+        {
+            "dry_run": True,
+            "calls": sum(seat.calls for seat in plan.seats),
+            "test_calls": plan.test_calls,
+            "cost": total_of(seat.cost for seat in plan.seats),
+            "cost_with_reasoning": total_of(seat.cost_with_reasoning for seat in plan.seats),
+            "seats": [dataclasses.asdict(seat) for seat in plan.seats],
+            "first_prompt": request and msgspec.to_builtins(request.messages),
+        }
+    )
+
+
+def _print_plan(plan: Plan) -> None:
+    from podium.report.terminal import console, print_line, print_table
+
+    out = console()
+    notes = [
+        f"Tokens are estimated. The cost assumes replies of {PLAIN_REPLY_TOKENS} tokens, "
+        f"or of {REASONING_REPLY_TOKENS:,} if the model reasons first."
+    ]
+    if any(seat.role == "judge" for seat in plan.seats):
+        notes.append("The judge's figures are upper bounds: rules settle many replies for free.")
+    table = table_of(
+        "Dry run: nothing was called",
+        plan.seats,
+        {
+            "Seat": lambda s: f"{s.name} (judge)" if s.role == "judge" else s.name,
+            "Calls": lambda s: f"{s.calls:,}",
+            "Tokens in": lambda s: f"{s.input_tokens:,}",
+            "Cost": lambda s: figures.dollars(s.cost, local=s.local),
+            "With reasoning": lambda s: figures.dollars(s.cost_with_reasoning, local=s.local),
+        },
+        notes,
+    )
+    print_table(out, table)
+    calls = count_of(sum(seat.calls for seat in plan.seats), "call")
+    tests = f" and {count_of(plan.test_calls, 'test call')}" if plan.test_calls else ""
+    cost = figures.dollars(total_of(seat.cost for seat in plan.seats))
+    print_line(out, f"In all: {calls}{tests}. Estimated cost: {cost}.", "bold")
+    if request := plan.first_request:
+        print_line(out, "\nThe first prompt", "bold")
+        for message in request.messages:
+            print_line(out, f"[{message.role}]", "dim")
+            print_line(out, message.content, wrap=False)
+        named = {"temperature": request.temperature, "max_tokens": request.max_tokens}
+        if (
+            sent := {name: value for name, value in named.items() if value is not None}
+            | request.params
+        ):
+            print_line(out, f"[parameters]\n{msgspec.json.encode(sent).decode()}", wrap=False)

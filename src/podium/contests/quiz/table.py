@@ -1,0 +1,48 @@
+"""The quiz's table of scores, for the terminal and the page."""
+
+from collections.abc import Callable, Iterator
+
+from podium.contests.quiz.score import QuizScore
+from podium.report import figures
+from podium.report.tables import Table, table_of
+from podium.text import count_of
+
+
+def scores_table(scores: list[QuizScore]) -> Table:
+    columns: dict[str, Callable[[QuizScore], str]] = {
+        "Contestant": lambda s: s.name,
+        "Accuracy": lambda s: figures.percent(s.accuracy),
+        "95% interval": lambda s: figures.percent_range(s.ci) if s.n else figures.MISSING,
+        "SE": lambda s: figures.points(s.standard_error).lstrip("+"),
+        "Right": lambda s: f"{s.correct:,}",
+        "Wrong": lambda s: f"{s.wrong:,}",
+        "No answer": lambda s: f"{s.no_answer:,}",
+        "Failed": lambda s: f"{s.failed:,}",
+    }
+    if any(s.pending for s in scores):
+        columns["Not asked"] = lambda s: f"{s.pending:,}"
+    if any(s.judge_score for s in scores):
+        columns["Score of 10"] = lambda s: (
+            f"{s.judge_score:.1f}" if s.judge_score else figures.MISSING
+        )
+    return table_of("Who is best?", scores, columns, list(_notes(scores)))
+
+
+def _notes(scores: list[QuizScore]) -> Iterator[str]:
+    for score in scores:
+        if score.no_answer:
+            yield f"No answer from {score.name}: {figures.counted(score.no_answer_causes)}."
+    if forms := [s for s in scores if s.question_form is not None]:
+        rates = ", ".join(f"{s.name} {s.question_form:.0%}" for s in forms)
+        yield f"In the form of a question: {rates}."
+    rule, estimated, model = (
+        sum(s.methods[method] for s in scores) for method in ("rule", "estimate", "model")
+    )
+    if estimated:
+        yield (
+            f"{estimated:,} of {count_of(rule + estimated, 'verdict')} "
+            f"{'was an estimate' if estimated == 1 else 'were estimates'} from the wording; "
+            "--judge MODEL has a model decide those."
+        )
+    if model:
+        yield f"Verdicts: {rule:,} by rule, {model:,} by the judge."

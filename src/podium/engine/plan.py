@@ -1,0 +1,77 @@
+"""What a run would ask and cost, worked out without calling anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from podium.engine.contest import Contest
+from podium.engine.contestant import Contestant
+from podium.engine.cost import estimate_prompt_tokens
+from podium.engine.manifest import Manifest, check_continues
+from podium.engine.reader import read_journal
+from podium.engine.schema import JOURNAL_NAME
+from podium.records import Request, Usage
+
+# Nobody knows how much a model will write, so the estimate is given for two cases.
+PLAIN_REPLY_TOKENS = 100
+REASONING_REPLY_TOKENS = 2000
+
+
+@dataclass
+class SeatPlan:
+    name: str
+    role: str
+    local: bool
+    # Dollars with plain replies, and with reasoning. None if the price is unknown.
+    cost: float | None
+    cost_with_reasoning: float | None
+    calls: int = 0
+    input_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A judge's figures are upper bounds, since rules settle some replies."""
+
+    seats: list[SeatPlan]
+    test_calls: int
+    first_request: Request | None
+
+
+def plan_calls(
+    contest: Contest, seats: Sequence[Contestant], manifest: Manifest, folder: Path | None
+) -> Plan:
+    stored, finished = None, {}
+    if folder is not None and (folder / JOURNAL_NAME).is_file():
+        with read_journal(folder) as journal:
+            if stored := journal.manifest():
+                check_continues(stored, manifest, str(folder))
+                finished = journal.finished_trials()
+    plans = {seat: _empty_plan(seat) for seat in seats}
+    first = None
+    for trial, seat, request in contest.expected_calls():
+        if trial not in finished:
+            request = seat.prepare(request)
+            first = first or request
+            _add(plans[seat], seat, request)
+    untested = [s for s in seats if stored is None or not stored.seat(s.role, s.name)]
+    return Plan(list(plans.values()), sum(s.model.info.needs_test_call for s in untested), first)
+
+
+def _empty_plan(seat: Contestant) -> SeatPlan:
+    cost = None if seat.price is None else 0.0
+    return SeatPlan(seat.name, seat.role, bool(seat.price and seat.price.is_local), cost, cost)
+
+
+def _add(plan: SeatPlan, seat: Contestant, request: Request) -> None:
+    tokens = estimate_prompt_tokens(request)
+    plan.calls += 1
+    plan.input_tokens += tokens
+    if seat.price is None:
+        return
+    plain, reasoning = (
+        seat.price.cost(Usage(tokens, min(reply, request.max_tokens or reply))) or 0.0
+        for reply in (PLAIN_REPLY_TOKENS, REASONING_REPLY_TOKENS)
+    )
+    plan.cost = (plan.cost or 0.0) + plain
+    plan.cost_with_reasoning = (plan.cost_with_reasoning or 0.0) + reasoning

@@ -1,0 +1,110 @@
+"""The cascade: rules first, then a judge model or, without one, an estimate."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from podium.engine.contest import ExpectedCall
+from podium.engine.contestant import Contestant
+from podium.engine.trial import NoReplyError, Trial
+from podium.judging.lexical import by_rule, estimate, in_question_form
+from podium.judging.prompts import judge_request
+from podium.judging.reading import read_verdict
+from podium.judging.references import has_long_reference
+from podium.records import Question, Record, Request, Verdict
+
+
+class Grading(Record, frozen=True):
+    """How a run is graded, the judge's seat aside."""
+
+    votes: int = 1
+    judge_all: bool = False
+    # The user's own criteria for the judge model.
+    judge_prompt: str = ""
+    require_question_form: bool = False
+    # The data's references are explanations, so even its shorter ones are graded as such.
+    long_references: bool = False
+
+
+class Judge(Protocol):
+    async def __call__(self, trial: Trial, question: Question, response: str) -> Verdict: ...
+
+
+def cascade(grading: Grading, seat: Contestant | None = None) -> Judge:
+    judge: Judge = ModelJudge(seat, grading) if seat else _by_estimate
+    if not grading.judge_all:
+        judge = partial(_rules_first, judge)
+    if grading.require_question_form:
+        judge = partial(_form_first, judge)
+    return judge
+
+
+async def _by_estimate(trial: Trial, question: Question, response: str) -> Verdict:
+    return estimate(question, response)
+
+
+async def _rules_first(rest: Judge, trial: Trial, question: Question, response: str) -> Verdict:
+    return by_rule(question, response) or await rest(trial, question, response)
+
+
+async def _form_first(rest: Judge, trial: Trial, question: Question, response: str) -> Verdict:
+    if in_question_form(response):
+        return await rest(trial, question, response)
+    return Verdict(False, "rule", reason="not in the form of a question")
+
+
+@dataclass(frozen=True)
+class ModelJudge:
+    seat: Contestant
+    grading: Grading
+
+    def request(self, question: Question, response: str) -> Request:
+        scored = not question.choices and (
+            self.grading.long_references or has_long_reference(question)
+        )
+        return judge_request(question, response, scored=scored, criteria=self.grading.judge_prompt)
+
+    def expected_calls(self, trial: str, question: Question, response: str) -> list[ExpectedCall]:
+        return [
+            ExpectedCall(trial, self.seat, self.request(question, response))
+        ] * self.grading.votes
+
+    async def __call__(self, trial: Trial, question: Question, response: str) -> Verdict:
+        request = self.request(question, response)
+        # Made from what is judged, so equal replies share one call and one verdict.
+        judged = hashlib.blake2b(request.messages[-1].content.encode(), digest_size=10).hexdigest()
+
+        async def vote(number: int) -> Verdict:
+            read = partial(read_verdict, response=response)
+            try:
+                return await trial.ask_shared(
+                    f"judge/{judged}/vote/{number}", self.seat, request, read
+                )
+            except NoReplyError as error:
+                return Verdict(None, "model", reason=str(error))
+
+        majority = self.grading.votes // 2 + 1
+        cast = list(await asyncio.gather(*map(vote, range(majority))))
+        while not (undecided := [verdict for verdict in cast if verdict.correct is None]):
+            for side in (True, False):
+                agreeing = [verdict for verdict in cast if verdict.correct is side]
+                if len(agreeing) == majority:
+                    return _merged(agreeing, len(cast))
+            cast.append(await vote(len(cast)))
+        return undecided[0]
+
+
+def _merged(agreeing: list[Verdict], cast: int) -> Verdict:
+    first = agreeing[0]
+    if cast == 1:
+        return first
+    scores = [verdict.score for verdict in agreeing if verdict.score is not None]
+    return replace(
+        first,
+        reason=f"{first.reason} ({len(agreeing)} of {cast} votes)".strip(),
+        score=round(sum(scores) / len(scores)) if scores else None,
+    )

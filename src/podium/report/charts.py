@@ -1,0 +1,81 @@
+"""Charts, as SVG that takes the page's colours."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from podium.stats.intervals import Interval
+from podium.text import printable, shorten
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c7b800", "#8a8a8a")
+# Stand-ins that are swapped for the page's own colours, so one chart serves light and dark.
+_INK, _FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
+_PAGE_COLOURS = {_INK: "var(--ink)", _FAINT: "var(--faint)", _GRID: "var(--line)"}
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.family": "sans-serif",
+    "font.size": 10.5,
+    "text.color": _INK,
+    "xtick.labelcolor": _FAINT,
+    "grid.color": _GRID,
+}
+_WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
+
+
+class Bar(NamedTuple):
+    name: str
+    rate: float | None
+    interval: Interval
+    color: str
+
+
+def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
+    """A bar for each rate, with its interval. Names go above the bars, as they can be long."""
+    figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(bars)), layout="constrained")
+    axes = figure.subplots()
+    for position, bar in enumerate(bars):
+        name = shorten(printable(bar.name), int(width_in * 11) - 4)
+        value = "not scored" if bar.rate is None else f"{bar.rate:.1%}"
+        axes.text(0, position - 0.27, name, va="bottom", in_layout=False)
+        axes.text(1, position - 0.27, value, va="bottom", ha="right", weight="bold")
+        axes.barh(position, 1, height=0.36, color=_GRID, alpha=0.45)
+        if bar.rate is not None:
+            errors = [[max(0, bar.rate - bar.interval[0])], [max(0, bar.interval[1] - bar.rate)]]
+            axes.barh(position, bar.rate, height=0.36, color=bar.color)
+            axes.errorbar(bar.rate, position, xerr=errors, color=_INK, capsize=4, linewidth=1.4)
+    axes.set(xlim=(-0.004, 1.004), ylim=(len(bars) - 0.65, -0.65), yticks=[])
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def inline_svg(draw: Callable[[float], Figure]) -> dict[str, Markup]:
+    """The chart at a desktop's and a phone's width, since scaling would shrink its text."""
+    charts = {}
+    for size, width in _WIDTHS_IN.items():
+        svg = io.StringIO()
+        with matplotlib.rc_context(_STYLE | {"svg.hashsalt": size}), warnings.catch_warnings():
+            # The browser draws the text, with its own fonts.
+            warnings.filterwarnings("ignore", message="Glyph .* missing")
+            draw(width).savefig(
+                svg,
+                format="svg",
+                transparent=True,
+                metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]),
+            )
+        text = svg.getvalue()
+        for stand_in, colour in _PAGE_COLOURS.items():
+            text = text.replace(f": {stand_in}", f": {colour}")
+        # matplotlib has escaped the names.
+        charts[size] = Markup(text[text.index("<svg") :])
+    return charts

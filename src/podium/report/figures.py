@@ -1,0 +1,42 @@
+"""How numbers are written."""
+
+import math
+
+from podium.stats.intervals import Interval
+
+MISSING = "-"
+
+
+def percent(rate: float | None) -> str:
+    return MISSING if rate is None else f"{rate:.1%}"
+
+
+def percent_range(interval: Interval) -> str:
+    return f"{interval[0] * 100:.1f}-{interval[1]:.1%}"
+
+
+def points(difference: float | None) -> str:
+    return MISSING if difference is None else f"{difference * 100:+.1f}"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def seconds(duration: float | None) -> str:
+    if duration is None:
+        return MISSING
+    return f"{duration * 1000:.0f} ms" if duration < 1 else f"{duration:.1f} s"
+
+
+def dollars(cost: float | None, *, local: bool = False) -> str:
+    """Small sums keep two significant figures, so that only what is free shows as $0."""
+    if cost is None:
+        return "unknown"
+    if cost == 0:
+        return "$0 (local)" if local else "$0"
+    return f"${cost:,.{max(2, 1 - math.floor(math.log10(cost)))}f}"
+
+
+def counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

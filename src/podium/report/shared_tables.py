@@ -1,0 +1,90 @@
+"""The tables that read the same in every contest."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from podium.engine.spend import Tokens
+from podium.report import figures
+from podium.report.result import JudgeSpend
+from podium.report.tables import Table, table_of
+from podium.stats.standings import Pair
+from podium.text import listed
+
+_TIMING_NOTES = {
+    "batched": "Latency of {} was measured under batching; a lone call is quicker.",
+    "queued": "Latency of {} includes any wait in the local server's own queue.",
+}
+
+
+class SpendRow(NamedTuple):
+    name: str
+    tokens: Tokens | None
+    cost: float | None
+    local: bool
+    latency: float | None = None
+    timing: str = "alone"
+    cost_per_correct: float | None = None
+
+
+def pairs_table(pairs: Sequence[Pair], *, repeated: bool) -> Table:
+    """Each pair with its leader first, the clearest gap at the top."""
+    test = "a sign-flip test per question" if repeated else "McNemar's exact test"
+    return table_of(
+        "Is the gap real?",
+        sorted(map(_leader_first, pairs), key=lambda pair: pair.p_uncorrected),
+        {
+            "Contestant": lambda pair: pair.a,
+            "Against": lambda pair: pair.b,
+            "Gap": lambda pair: figures.points(pair.diff),
+            "95% interval": lambda pair: " to ".join(map(figures.points, pair.ci)),
+            "n": lambda pair: f"{pair.n:,}",
+            "p": lambda pair: figures.p_value(pair.p),
+            "Real?": lambda pair: "yes" if pair.significant else "not shown",
+        },
+        [f"Points of accuracy on the n questions scored for both; p by {test}, Holm-corrected."],
+        text_columns=2,
+    )
+
+
+def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
+    if judge:
+        rows = [*rows, SpendRow(f"{judge.name} (judge)", judge.tokens, judge.cost, judge.local)]
+    columns = {
+        "Contestant": lambda row: row.name,
+        "Latency": lambda row: figures.seconds(row.latency),
+        "Tokens in": lambda row: _tokens(row, "input"),
+        "Cached": lambda row: _tokens(row, "cached"),
+        "Tokens out": lambda row: _tokens(row, "output"),
+        "Reasoning": lambda row: _tokens(row, "reasoning"),
+        "Cost": lambda row: figures.dollars(row.cost, local=row.local),
+        "Per right answer": lambda row: (
+            figures.dollars(row.cost_per_correct) if row.cost_per_correct else figures.MISSING
+        ),
+    }
+    for header, part in (("Cached", "cached"), ("Reasoning", "reasoning")):
+        if not any(row.tokens and getattr(row.tokens, part) for row in rows):
+            del columns[header]
+    if not any(row.cost_per_correct for row in rows):
+        del columns["Per right answer"]
+    notes = [
+        note.format(listed(names))
+        for timing, note in _TIMING_NOTES.items()
+        if (names := [row.name for row in rows if row.timing == timing])
+    ]
+    if unknown := [row.name for row in rows if row.cost is None]:
+        notes.append(
+            f"Podium has no price, or no token counts, for {listed(unknown)}. "
+            "A price can be set in podium.yaml."
+        )
+    return table_of("What did it cost?", rows, columns, notes)
+
+
+def _tokens(row: SpendRow, part: str) -> str:
+    return f"{getattr(row.tokens, part):,}" if row.tokens else figures.MISSING
+
+
+def _leader_first(pair: Pair) -> Pair:
+    if pair.diff is None or pair.diff >= 0:
+        return pair
+    low, high = pair.ci
+    return Pair(pair.b, pair.a, pair.n, -pair.diff, (-high, -low), pair.p, pair.p_uncorrected)
