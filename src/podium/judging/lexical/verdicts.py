@@ -1,26 +1,94 @@
 """The two ways to a verdict that need no model."""
 
-import re
+from functools import lru_cache
 
+from podium.judging.lexical.choices import picked
+from podium.judging.lexical.doubts import Doubts
+from podium.judging.lexical.final_answer import final_answer
+from podium.judging.lexical.near import near_mentions
+from podium.judging.lexical.reading import Mention, Reading, Standing
+from podium.judging.lexical.references import references_of
+from podium.judging.lexical.words import as_written
 from podium.models.reasoning import split_reasoning
-from podium.records import Question, Verdict
+from podium.records import Method, Question, Verdict
+from podium.text import shorten
 
-_FILLER = re.compile(r"^\W*(?:answer:\s*)?(?:(?:who|what) (?:is|are) )?(?:the |an? )?|[.?*\s]+$")
+_SAME = "same as the reference"
+_EXTRACTED_WIDTH = 200
+_LONGEST_CACHED = 20_000
 
-
-def _bare(text: str) -> str:
-    return _FILLER.sub("", text.casefold())
+_Outcome = tuple[Standing, str, str]
 
 
 def by_rule(question: Question, response: str) -> Verdict | None:
+    """A verdict that needs no second opinion, or None. Free text is never rejected."""
     text = split_reasoning(response)[0]
     if not text:
         return Verdict(False, "rule", reason="empty reply")
-    if any(text.casefold() == answer.casefold() for answer in question.answers):
-        return Verdict(True, "rule", text, "same as the reference")
-    return None
+    if text in question.answers:
+        return Verdict(True, "rule", text, _SAME)
+    reading, (standing, extracted, reason) = _assess(question, text)
+    if standing is not Standing.SURE or not reading.final.whole:
+        return None
+    if question.choices:
+        return _choice(question, extracted, "rule")
+    return Verdict(True, "rule", extracted, reason)
 
 
 def estimate(question: Question, response: str) -> Verdict:
-    text = _bare(split_reasoning(response)[0])
-    return Verdict(text in map(_bare, question.answers), "estimate", text)
+    """The likelier verdict, from the words alone."""
+    reading, (standing, extracted, reason) = _assess(question, split_reasoning(response)[0])
+    if question.choices:
+        return _choice(question, extracted, "estimate")
+    if standing is Standing.REFUSED and not extracted:
+        extracted = _whole(reading)
+        if near := near_mentions(reading, references_of(question.answers).forms):
+            standing, extracted, reason = _weigh(reading, near)
+            reason = reason if standing is Standing.REFUSED else "close to the reference"
+    return Verdict(standing is not Standing.REFUSED, "estimate", extracted, reason)
+
+
+def _choice(question: Question, letter: str, method: Method) -> Verdict:
+    if not letter:
+        return Verdict(False, method, reason="picks no single option")
+    return Verdict(letter in question.answers, method, letter, f"picks option {letter}")
+
+
+def _assess(question: Question, text: str) -> tuple[Reading, _Outcome]:
+    """The estimate usually follows the rules on the same reply, so the last few are kept."""
+    return _cached(question, text) if len(text) <= _LONGEST_CACHED else _read(question, text)
+
+
+def _read(question: Question, text: str) -> tuple[Reading, _Outcome]:
+    reading = Reading(question, final_answer(text))
+    if question.choices:
+        letter, sure = picked(reading)
+        return reading, (Standing.SURE if sure else Standing.LIKELY, letter, "")
+    return reading, _free_text(reading)
+
+
+_cached = lru_cache(maxsize=4)(_read)
+
+
+def _free_text(reading: Reading) -> _Outcome:
+    references = references_of(reading.question.answers)
+    if references.literals and reading.states(references.literals):
+        return Standing.SURE, _whole(reading), _SAME
+    mentions = reading.mentions(references.forms)
+    if not mentions:
+        return Standing.REFUSED, "", "does not give the reference"
+    first = mentions[0]
+    if first.form.sure and first.end - first.start == len(reading.words):
+        if reading.converts_nothing(first):
+            return Standing.REFUSED, _whole(reading), "only repeats the question"
+        return Standing.SURE, _whole(reading), _SAME
+    return _weigh(reading, mentions)
+
+
+def _weigh(reading: Reading, mentions: list[Mention]) -> _Outcome:
+    standing, reason, mention = Doubts(reading, mentions).best()
+    return standing, as_written(reading.words[mention.start : mention.end]), reason
+
+
+def _whole(reading: Reading) -> str:
+    return shorten(reading.text, _EXTRACTED_WIDTH).rstrip("?.")

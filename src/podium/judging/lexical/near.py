@@ -1,0 +1,167 @@
+"""Finds the reference in a reply that gives most of it: a surname, a spelling, another order."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+
+from podium.judging.lexical import vocabulary as words
+from podium.judging.lexical.dates import MONTHS, is_year
+from podium.judging.lexical.numbers import value_of
+from podium.judging.lexical.reading import Mention, Reading
+from podium.judging.lexical.references import Form
+from podium.judging.lexical.spelling import is_slip, sound_of
+from podium.judging.lexical.words import Word, could_be_same_name
+
+# The share of a long reference's own words that a reply must have.
+_ENOUGH = 0.6
+_LONGEST_FORM = 40
+_SLACK = 6
+
+
+def near_mentions(reading: Reading, forms: tuple[Form, ...]) -> list[Mention]:
+    search = _Search(reading)
+    found = {(each.start, each.end): each for form in forms for each in search.find(form)}
+    return [found[span] for span in sorted(found)]
+
+
+class _Search:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.sounds = [sound_of(word.text) for word in reading.words]
+        self.places: dict[str, list[int]] = defaultdict(list)
+        for index, sound in enumerate(self.sounds):
+            self.places[sound].append(index)
+
+    def find(self, form: Form) -> Iterator[Mention]:
+        if form.words[0].number and len(form.words) <= 3:
+            yield from self._amounts(form)
+        content = [word for word in form.words if word.text not in words.FUNCTION_WORDS - {"a"}]
+        if len(content) > _LONGEST_FORM or not any(sound_of(w.text) in self.places for w in content):
+            return
+        needed = [word for word in content if not self.reading.asks(word)]
+        anchors = {place for word in needed for place in self.places.get(sound_of(word.text), ())}
+        reach, end = len(form.words) + _SLACK, 0
+        for anchor in sorted(anchors):
+            if anchor < end:
+                continue
+            matched = self._align(needed, anchor, reach)
+            start, end = min(matched.values()), max(matched.values()) + 1
+            missing = [word for index, word in enumerate(needed) if index not in matched]
+            given = [needed[index] for index in sorted(matched)]
+            if not missing or self._is_enough(form, given, missing, range(start, end)):
+                yield Mention(self._name_start(form, start), end, Form(given, form.key, False))
+
+    def _align(self, needed: list[Word], anchor: int, reach: int) -> dict[int, int]:
+        """Where the reply has each needed word, near the anchor."""
+        window = self.sounds[anchor : anchor + reach]
+        matched = {}
+        for index, word in enumerate(needed):
+            sound = sound_of(word.text)
+            if sound in window:
+                matched[index] = anchor + window.index(sound)
+            elif not word.number:
+                for place in range(max(anchor - 2, 0), min(anchor + 3, len(self.sounds))):
+                    if is_slip(sound, self.sounds[place]):
+                        matched[index] = place
+        return matched
+
+    def _amounts(self, form: Form) -> Iterator[Mention]:
+        """The same value in another notation, or without its unit."""
+        reading, first = self.reading, form.words[0]
+        value = value_of(first.text)
+        if value is None or first.text.startswith("00") or form.words[-1].text in MONTHS:
+            return
+        for index, word in enumerate(reading.words):
+            if not word.number or len(form.words) > 1 or word.text.isdigit() == first.text.isdigit() and "/" not in word.text:
+                continue
+            other = value_of(word.text)
+            ours = value / 100 if first.unit == "%" else value
+            if other is not None and ours == (other / 100 if word.unit == "%" else other):
+                yield Mention(index, index + 1, Form([word], form.key, False))
+
+    def _is_enough(self, form: Form, given: list[Word], missing: list[Word], span: range) -> bool:
+        if any(word.text in MONTHS for word in form.words) and any(w.number for w in form.words):
+            return self._is_coarser_date(given, span)
+        if self._is_replaced(form, missing, span):
+            return False
+        if all(word.text in words.KINDS | words.QUALIFIERS | words.TITLES for word in given):
+            return False
+        if _gives_a_name(form, given) or (given[0].number and _only_units(form, missing)):
+            return True
+        if any(map(_is_essential, missing)):
+            return False
+        if all(word.text in words.KINDS | words.TITLES for word in missing):
+            return True
+        return len(given) >= _ENOUGH * (len(given) + len(missing)) or len(given) > 2
+
+    def _is_coarser_date(self, given: list[Word], span: range) -> bool:
+        """A year will do for "when", unless the reply gives another day or month."""
+        before = self.reading.at(span.start - 1)
+        exact = self.reading.asked_stems & {"dat", "day", "month"}
+        differs = before.text in MONTHS or (before.number and not self.reading.at(span.start).gap)
+        clash = any(self.reading.at(index).text not in {w.text for w in given} for index in span)
+        return is_year(given[-1].text) and not (exact or differs or clash)
+
+    def _is_replaced(self, form: Form, missing: list[Word], span: range) -> bool:
+        """Whether another word stands where a missing one belongs: Janet for Michael Jackson."""
+        reading = self.reading
+        sounds = {sound_of(word.text) for word in form.words}
+        for index in range(span.start - 1, span.stop + 1):
+            word = reading.at(index)
+            joint = reading.at(max(index, span.start)).gap
+            if not reading.is_new(word) or self.sounds[index] in sounds or joint.strip("-."):
+                continue
+            if word.text in words.TITLES or (index >= span.start and word.opens):
+                continue
+            if any(could_be_same_name(word, other) for other in form.words):
+                continue
+            inside_name = index in span and word.capital and not any(w.capital for w in missing)
+            measured = index == span.stop and reading.at(index - 1).number
+            named = word.capital and any(other.capital for other in missing)
+            if not inside_name and (reading.is_phrase or measured or named or word.number):
+                return True
+        return False
+
+    def _name_start(self, form: Form, start: int) -> int:
+        """Take in the given names and initials before a surname."""
+        for _ in range(3):
+            before = self.reading.at(start - 1)
+            if not any(could_be_same_name(before, word) for word in form.words):
+                break
+            start -= 1
+        return start
+
+
+def _is_essential(word: Word) -> bool:
+    changes_meaning = word.text in words.QUALIFIERS or word.text in words.SUFFIXES
+    return word.number or len(word.text) == 1 or changes_meaning or word.text in words.NEGATIONS
+
+
+def _only_units(form: Form, missing: list[Word]) -> bool:
+    return len(form.words) <= 3 and not any(w.capital or _is_essential(w) or w.text == "bc" for w in missing)
+
+
+def _gives_a_name(form: Form, given: list[Word]) -> bool:
+    """Whether the reply has the telling part of a name in the reference.
+
+    That is a surname, the place before a comma, or the name before a common noun.
+    """
+    said = form.words
+    if any(word.text == "and" for word in said):
+        return False
+    stop = next((i for i in range(1, len(said)) if "," in said[i].gap), len(said))
+    runs = [list(run) for named, run in groupby(said[:stop], _is_in_name) if named]
+    if not runs or any(word.number for word in said[:stop]):
+        return False
+    name = [word for word in runs[-1] if word.text not in words.KINDS and word.text not in ("jr", "sr")]
+    left_out = [word for word in said[:stop] if word not in given]
+    if not name or name[-1] not in given or len(name[-1].text) < 3:
+        return False
+    # A capital may only be the start of the reference: "Carbon dioxide".
+    if runs[-1] == said[:1] and stop > 1 and said[1].text not in words.KINDS:
+        return False
+    return not any(word.text in words.QUALIFIERS | words.SUFFIXES - {"jr", "sr"} or word is said[stop - 1] and len(word.text) == 1 for word in left_out)
+
+
+def _is_in_name(word: Word) -> bool:
+    return word.capital or word.text in words.PARTICLES

@@ -1,0 +1,89 @@
+"""Sees when the words that touch a mention make it another thing: York, New York, York 2."""
+
+from podium.judging.lexical import vocabulary as words
+from podium.judging.lexical.dates import MONTHS, is_year
+from podium.judging.lexical.reading import Mention, Reading, Standing
+from podium.judging.lexical.words import Word, could_be_same_name
+
+_OPERATORS = frozenset("+^√±<>≤≥≠")
+_BOUNDS = words.word_set("than over under above below least most")
+_ARITHMETIC = (".", ":", "*", "/", "-")
+_DESCRIPTIONS = words.KINDS | words.TITLES | set(MONTHS)
+
+
+def standing_among_neighbours(reading: Reading, mention: Mention, covered: set[int]) -> Standing:
+    before, first = reading.at(mention.start - 1), reading.at(mention.start)
+    last, after = reading.at(mention.end - 1), reading.at(mention.end)
+    if _one_expression(before, first) or _one_expression(last, after):
+        ranged = "-" in (first.gap, after.gap) and not reading.is_phrase
+        return Standing.LIKELY if ranged else Standing.REFUSED
+    standing = Standing.SURE
+    if first.gap in ("", "-") and not first.article and mention.start - 1 not in covered:
+        standing = _joined_before(reading, mention, before, first)
+    if after.gap in ("", "-") and not after.article and mention.end not in covered:
+        standing = min(standing, _joined_after(reading, mention, last, after))
+    if reading.is_phrase and not first.number:
+        # A phrase is all answer, so any other word in it may change what it names.
+        start = mention.start - (before.capital and not first.gap)
+        rest = [index for index in range(len(reading.words)) if not start <= index < mention.end]
+        if any(_adds(reading, reading.words[index]) for index in rest if index not in covered):
+            return min(standing, Standing.LIKELY)
+    return standing
+
+
+def _adds(reading: Reading, word: Word) -> bool:
+    return reading.is_new(word) and word.text not in _DESCRIPTIONS
+
+
+def _one_expression(left: Word, right: Word) -> bool:
+    return left.number and right.number and right.gap in _ARITHMETIC and not right.opens
+
+
+def _joined_before(reading: Reading, mention: Mention, word: Word, first: Word) -> Standing:
+    if word.text in _OPERATORS or (first.number and word.text in _BOUNDS and reading.is_phrase):
+        return Standing.REFUSED
+    if word.text in words.QUALIFIERS and (word.capital or not first.capital or first.gap):
+        return Standing.REFUSED if reading.is_new(word) or reading.is_phrase else Standing.SURE
+    if not _adds(reading, word):
+        return Standing.SURE
+    if first.number:
+        labelled = word.number or first.gap or (word.capital and not word.opens)
+        return Standing.LIKELY if labelled else Standing.SURE
+    if word.capital and first.capital:
+        return _after_a_name(reading, mention, word)
+    return Standing.LIKELY if reading.is_phrase else Standing.SURE
+
+
+def _after_a_name(reading: Reading, mention: Mention, word: Word) -> Standing:
+    optional = mention.form.optional
+    if optional and not any(could_be_same_name(word, other) for other in optional):
+        return Standing.REFUSED
+    return Standing.SURE if reading.asks_for_person else Standing.LIKELY
+
+
+def _joined_after(reading: Reading, mention: Mention, last: Word, word: Word) -> Standing:
+    if word.text in _OPERATORS:
+        return Standing.REFUSED
+    if not reading.is_new(word) or ("'" in last.written and not reading.is_phrase):
+        return Standing.SURE
+    if word.text in words.SUFFIXES:
+        return Standing.LIKELY if word.text in ("jr", "sr") else Standing.REFUSED
+    if last.number:
+        if word.text == "bc" or word.text in MONTHS:
+            return Standing.REFUSED
+        return Standing.LIKELY if word.number or len(word.text) == 1 else Standing.SURE
+    if word.text in words.KINDS or is_year(word.text):
+        return Standing.SURE
+    if word.number:
+        return Standing.REFUSED if reading.is_phrase or word.unit == "th" else Standing.LIKELY
+    return _before_a_word(reading, mention, last, word)
+
+
+def _before_a_word(reading: Reading, mention: Mention, last: Word, word: Word) -> Standing:
+    if word.capital and last.capital:
+        surname = len(mention.form.words) == 1 and reading.asks_for_person
+        return Standing.REFUSED if not surname and len(reading.words) < 12 else Standing.LIKELY
+    # Salts and acids are named by adding a word: carbon monoxide is not carbon.
+    if word.text.endswith(("ide", "ate", "ite", "acid")) and reading.is_phrase:
+        return Standing.REFUSED
+    return Standing.LIKELY if reading.is_phrase and not last.capital else Standing.SURE

@@ -1,0 +1,150 @@
+"""Reads a reference as the answers that it allows."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from podium.judging.lexical.markup import plain
+from podium.judging.lexical.vocabulary import KINDS, PREPOSITIONS
+from podium.judging.lexical.words import Word, key_of, words_of
+
+
+class Form(Struct, frozen=True):
+    """One way to give the answer."""
+
+    words: list[Word]
+    key: str
+    # False where the reference may not mean this form: brackets hold remarks as well as aliases.
+    sure: bool
+    # The optional words that the reference puts before this form: "(James) Buchanan".
+    optional: tuple[Word, ...] = ()
+
+
+class References(Struct, frozen=True):
+    forms: tuple[Form, ...]
+    # Formulas and symbols, in which every character counts.
+    literals: frozenset[str]
+
+
+_BRACKETS = re.compile(r"\(([^()]*)\)")
+_ONE_OF = re.compile(r"\((?:any )?(?:1|one) of(?: \w+)?\):?", re.IGNORECASE)
+_SEVERAL_OF = re.compile(r"\((?:any )?(\d|two|three|four|both) of\)", re.IGNORECASE)
+_LIST = re.compile(r",|;|&/or|&| and/or | and | or |/", re.IGNORECASE)
+_ALSO = re.compile(
+    r"(?:or|also accept|accept|also|a\.?k\.?a\.?|also known as)\b:? (.+)"
+    r"|(.+?) (?:(?:is |was |also ){0,2}accept(?:ed|able))",
+    re.IGNORECASE,
+)
+_ACCEPT = re.compile(r"[ ,;](?:also )?accept:? ")
+_EITHER = re.compile(r" or | &/or |(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})")
+_REFUSED = re.compile(r"(?:not|never|do not|don't|but not|no)\b", re.IGNORECASE)
+_WORDY = re.compile(r"(?<!\\)\b(?!sin|cos|tan|log|sqrt|exp)[^\W\d_]{3}")
+_OPERATOR = re.compile(
+    r"[\^=<>√±≤≥≠*\[\]{}|\\]|^\(.*,.*\)$|\w\(|[\d)]!|^-[a-zπ(]|[\w)] ?\+ ?[\w(]"
+    r"|\b[a-zπ] ?[-/] ?[\d(]|[\d)][a-zπ]? ?[-/] ?[a-zπ(](?![a-z])|\b[a-z] ?[-/] ?[a-z]\b"
+)
+_REMARKS = KINDS | {"disambiguation", "song", "album", "novel", "surname", "city", "name"}
+_HONORIFICS = ("sir", "senator", "cardinal", "president", "emperor", "professor", "admiral")
+# The cache is bounded in bytes as well as in entries.
+_LONGEST_CACHED = 4000
+
+
+def references_of(answers: tuple[str, ...]) -> References:
+    return _cached(answers) if sum(map(len, answers)) <= _LONGEST_CACHED else _read(answers)
+
+
+def literal(text: str) -> str:
+    return "".join(text.split()).rstrip(".?")
+
+
+def _read(answers: tuple[str, ...]) -> References:
+    forms: dict[str, Form] = {}
+    literals = set()
+    for answer in map(plain, answers):
+        if not any(map(str.isalnum, answer)) or _is_formula(answer):
+            literals.add(literal(answer))
+            continue
+        leading = _BRACKETS.match(answer)
+        optional = tuple(words_of(leading[1])) if leading and leading[1].istitle() else ()
+        for text, sure in _spellings(answer):
+            for words in _wordings(words_of(text)):
+                key = key_of(words)
+                if key and not (key in forms and forms[key].sure):
+                    forms[key] = Form(words, key, sure, optional)
+    return References(tuple(forms.values()), frozenset(literals - {""}))
+
+
+_cached = lru_cache(maxsize=512)(_read)
+
+
+def _wordings(words: list[Word]) -> list[list[Word]]:
+    """The name as given, without a title or a middle initial, and a pair in the other order."""
+    found = [words]
+    if len(words) < 2:
+        return found
+    first, texts = words[0].text, [word.text for word in words]
+    named = all(word.capital and word.text not in KINDS for word in words[1:])
+    if named and (first in ("mount", "river") or (first in _HONORIFICS and len(words) <= 4)):
+        found.append(words[1:])
+    if named and len(words) == 3 and len(texts[1]) == 1 < len(first) and "." in words[2].gap:
+        found.append(words[::2])
+    if texts.count("and") == 1 and len(words) <= 5 and not any(word.gap for word in words):
+        joint = texts.index("and")
+        if len(words) == 2 * joint + 1:
+            found.append([*words[joint + 1 :], words[joint], *words[:joint]])
+    return found
+
+
+def _is_formula(answer: str) -> bool:
+    return not _WORDY.search(answer) and bool(_OPERATOR.search(answer))
+
+
+def _spellings(answer: str) -> list[tuple[str, bool]]:
+    if one_of := _ONE_OF.match(answer):
+        items = _LIST.split(answer[one_of.end() :])
+        return [spelling for item in items for spelling in _bracketed(item.strip())]
+    if _SEVERAL_OF.match(answer):
+        return [(_BRACKETS.sub("", answer), True)]
+    found = []
+    for part in _ACCEPT.split(answer) if "accept" in answer and "(accept" not in answer else [answer]:
+        found += _bracketed(part)
+    for text, sure in found[:]:
+        if len(options := _EITHER.split(text)) > 1:
+            # "To be or not to be" and "Trick or treat" have the shape of alternatives too.
+            found += [(option, sure and "/" in text) for option in options]
+    for text, sure in found[:]:
+        first, _, rest = text.partition(" ")
+        if first in PREPOSITIONS or first in ("In", "On", "At"):
+            found.append((rest, sure and (first.islower() or rest[:1].isdigit())))
+    return found
+
+
+def _bracketed(answer: str) -> list[tuple[str, bool]]:
+    if "(" not in answer:
+        return [(answer, True)]
+    without = _BRACKETS.sub("", answer)
+    found = [(without, True), (_BRACKETS.sub(r"\1", answer), True)]
+    for match in list(_BRACKETS.finditer(answer))[:4]:
+        inside, before, after = match[1].strip(), answer[: match.start()], answer[match.end() :]
+        if also := _ALSO.fullmatch(inside):
+            # In "Uncle (or Count) Olaf" the bracket stands in for one word.
+            start = before.rstrip().rpartition(" ")[0] if after.strip() else ""
+            found += [
+                (_BRACKETS.sub("", f"{start} {option}{after}"), True)
+                for option in re.split(" or |, ", also[1] or also[2])
+            ]
+        elif not _REFUSED.match(inside):
+            found.append((_BRACKETS.sub("", before + inside + after), True))
+            if not after.strip() and before.endswith(" "):
+                found += _alias(without, inside)
+    return found
+
+
+def _alias(name: str, inside: str) -> list[tuple[str, bool]]:
+    """A closing bracket is surely an alias if one side is the other's initials."""
+    short, long = sorted([name.strip().removeprefix("the "), inside], key=len)
+    if short.replace(".", "") == "".join(filter(str.isupper, long)) and len(short) > 1:
+        return [(inside, True)]
+    remark = inside.partition(" ")[0] in PREPOSITIONS or inside in _REMARKS
+    return [] if remark or inside[:1].isdigit() else [(inside, False)]
