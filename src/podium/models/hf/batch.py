@@ -64,7 +64,7 @@ class PaddedBatch:
     ) -> None:
         self._network = network
         kept = old.rows if old else []
-        self.rows = kept + new
+        self.rows: list[Row] = kept + new
         self.width = max(len(row.tokens) for row in self.rows) - 1
         self._capacity = self.width + SPARE_TOKENS
         self._cells = len(self.rows) * self._capacity

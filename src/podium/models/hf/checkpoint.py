@@ -79,6 +79,6 @@ def _check_config(name: str, config: dict[str, Any], trusted: bool) -> None:
 
 def _is_built_in(model_type: object) -> bool:
     quiet_transformers()
-    from transformers.models.auto.configuration_auto import CONFIG_MAPPING_NAMES
+    from transformers import CONFIG_MAPPING
 
-    return str(model_type) in CONFIG_MAPPING_NAMES
+    return str(model_type) in CONFIG_MAPPING

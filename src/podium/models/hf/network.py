@@ -79,12 +79,13 @@ def load(checkpoint: Checkpoint, placement: Placement) -> Network:
     # Without its files, transformers makes up a tokenizer that knows no words.
     if not tokenizer.decode(tokenizer.encode("a"), skip_special_tokens=True):
         raise InputError(f"It has no tokenizer. {advice}")
-    model, report = AutoModelForCausalLM.from_pretrained(
+    loaded: Any = AutoModelForCausalLM.from_pretrained(
         checkpoint.weights.folder,
         dtype=placement.dtype,
         trust_remote_code=trust,
         output_loading_info=True,
     )
+    model, report = loaded
     # transformers would fill the gaps with random numbers.
     if missing := sorted(report["missing_keys"]):
         raise InputError(

@@ -27,8 +27,10 @@ class Prefiller:
     def forget(self) -> None:
         self._trunk, self._trunk_memory = [], []
 
-    def use_smaller_passes(self) -> None:
-        self._pass_tokens = max(self._pass_tokens // 2, 64)
+    def use_smaller_passes(self) -> bool:
+        """False if they are as small as they go."""
+        before, self._pass_tokens = self._pass_tokens, max(self._pass_tokens // 2, 128)
+        return self._pass_tokens < before
 
     def read(self, prompts: dict[int, list[int]]) -> Iterator[tuple[int, Memory]]:
         """Yield each prompt's number with its memory, in whichever order is cheapest."""
@@ -82,8 +84,9 @@ class Prefiller:
     def _extend(self, memory: Memory, endings: list[list[int]]) -> list[Memory]:
         """Padding goes on the right, where no real token looks, so it needs no mask."""
         width, count = max(map(len, endings)), len(endings)
-        if not width:
+        if memory and not width:
             return [memory] * count
+        width = width or 1  # Even an empty memory needs its shape.
         cache = DynamicCache()
         for layer, (keys, values) in enumerate(memory):
             cache.update(keys.expand(count, -1, -1, -1), values.expand(count, -1, -1, -1), layer)

@@ -169,16 +169,15 @@ class Runner:
         rows = list(dict.fromkeys(self._running() + self._in_hand))
         self._requeue(rows)
         self._prefiller.forget()
-        self._prefiller.use_smaller_passes()
         devices.return_memory(self._network.placement.device)
         if len(rows) > 1:
-            self._most_rows = len(rows) // 2
-            return
-        message = (
-            f"There is not enough memory for {len(rows[0].tokens):,} tokens. Use a shorter "
-            "prompt, a smaller model or dtype, or free some memory."
-        )
-        rows[0].job.settle(CallError("out of memory", message, permanent=False))
+            self._most_cells = sum(len(row.tokens) + SPARE_TOKENS for row in rows) // 2
+        elif not self._prefiller.use_smaller_passes():
+            message = (
+                f"There is not enough memory for {len(rows[0].tokens):,} tokens. Use a shorter "
+                "prompt, a smaller model or dtype, or free some memory."
+            )
+            rows[0].job.settle(CallError("out of memory", message, permanent=False))
 
 
 def _alike(one: int, other: int) -> bool:
