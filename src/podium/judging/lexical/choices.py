@@ -10,7 +10,7 @@ from podium.judging.lexical.references import Form, literal
 from podium.judging.lexical.vocabulary import COPULAS, FUNCTION_WORDS, word_set
 from podium.judging.lexical.words import Word, key_of, words_of
 
-_ONLY_A_LETTER = re.compile(r"\W{0,4}(?:(?:option|choice|letter) \W?)?([a-z])\W{0,4}", re.I)
+_ONLY_A_LETTER = re.compile(r"\W{0,4}(?:(?:option|choice|letter) \W?)?([a-z])[^\w+#]{0,4}", re.I)
 _LETTER_FIRST = re.compile(r"[(\[]?([A-Za-z])(?:[.):\]]+| -) *+([^\n]*+)")
 _LABELS = word_set("option choice letter answer")
 _VERDICTS = word_set("correct right best")
@@ -38,7 +38,8 @@ def picked(reading: Reading) -> tuple[str, bool]:
 
 def _whole_reply(text: str, options: dict[str, str]) -> str:
     """The option, if the reply is its letter, its text, or the one followed by the other."""
-    if (alone := _ONLY_A_LETTER.fullmatch(text)) and alone[1].upper() in options:
+    alone = _ONLY_A_LETTER.fullmatch(text)
+    if alone and alone[1].upper() in options:
         return alone[1].upper()
     said = literal(text)
     for compare in (str, str.casefold):
@@ -73,18 +74,21 @@ def _is_letter(reading: Reading, index: int) -> bool:
         return True
     if not word.capital:
         return word.opens and ")" in after.gap
-    if not word.gap and not word.opens and reading.is_new(before) and before.text not in _CHOOSING:
+    if not word.gap and not word.opens and reading.is_new(before):
         return False
     if after.gap == "-" or word.gap == "-" or (after.gap == "." and _is_initial(word, after)):
         return False
-    return bool(after.gap) or after.text in _LINKS or (word.text != "i" and after.text in FUNCTION_WORDS)
-
-
-_CHOOSING = word_set("choose pick select chose picked")
+    return (
+        bool(after.gap)
+        or after.text in _LINKS
+        or (word.text != "i" and after.text in FUNCTION_WORDS)
+    )
 
 
 def _is_initial(word: Word, after: Word) -> bool:
-    return len(after.written) == 1 or (not word.opens and after.text not in FUNCTION_WORDS and not after.capital)
+    return len(after.written) == 1 or (
+        not word.opens and after.text not in FUNCTION_WORDS and not after.capital
+    )
 
 
 def _standing(reading: Reading, mentions: list[Mention]) -> Standing:

@@ -1,20 +1,22 @@
 """Decides whether a reply that mentions the reference also gives it as its answer."""
 
 import re
-from enum import IntEnum
-from functools import cached_property
+from collections.abc import Iterator
 
 from podium.judging.lexical import vocabulary as words
-from podium.judging.lexical.dates import MONTHS, is_year
-from podium.judging.lexical.reading import Mention, Reading, Standing
 from podium.judging.lexical.neighbours import standing_among_neighbours
+from podium.judging.lexical.reading import Mention, Reading, Standing
 from podium.judging.lexical.rivals import Rivals
-from podium.judging.lexical.words import Word
-
 
 Finding = tuple[Standing, str]
 _SURE: Finding = (Standing.SURE, "gives the reference")
 _GRAMMAR = words.FUNCTION_WORDS - {"and", "it", "is", "they", "are"}
+_DENIED: Finding = (Standing.REFUSED, "denies the reference")
+_PLAIN_NEGATIONS = words.NEGATIONS - {"rather", "instead", "without"}
+_AUXILIARIES = words.COPULAS | words.word_set("does did would can definitely certainly clearly")
+_BEFORE_A_GUESS = words.CONTRASTS | {"it"}
+_AFTER_AN_OR = words.GUESSES | words.PREPOSITIONS | {"it", "be", "is"}
+_PROSE = 12
 _BULLET = re.compile(r"\n[-•*]?$")
 
 
@@ -28,13 +30,15 @@ class Doubts:
         self.rivals = Rivals(reading, self.covered, mentions[0].form)
 
     def best(self) -> tuple[Standing, str, Mention]:
-        """The mention that stands best. A reply that also denies or hedges it is never sure."""
+        """The mention that stands best. A reply that elsewhere denies it is never sure."""
         best, ceiling = (Standing.REFUSED, "", self.mentions[0]), Standing.SURE
         for mention in self.mentions:
-            objection = self._negated(mention) or self._hedged(mention)
-            if objection and objection[0] is Standing.REFUSED and not self.reading.was_asked(mention.form):
-                ceiling = Standing.LIKELY if best[0] < Standing.SURE or self._denied(mention) else ceiling
+            if self._denied(mention):
+                ceiling = Standing.LIKELY
             if best[0] < ceiling:
+                objection = self._negated(mention) or self._hedged(mention)
+                if objection and objection[0] is Standing.REFUSED:
+                    ceiling = Standing.LIKELY
                 standing, reason = self._weigh(mention, objection)
                 if standing > best[0] or not best[1]:
                     best = (standing, reason, mention)
@@ -42,7 +46,14 @@ class Doubts:
 
     def _weigh(self, mention: Mention, objection: Finding | None) -> Finding:
         worst = objection or (_SURE if mention.form.sure else (Standing.LIKELY, "gives an alias"))
-        for check in (self._echoed, self._extended, self._in_passing, self._listed, self._outdone):
+        for check in (
+            self._incidental,
+            self._echoed,
+            self._extended,
+            self._in_passing,
+            self._listed,
+            self._outdone,
+        ):
             if worst[0] is Standing.REFUSED:
                 break
             if (finding := check(mention)) and finding[0] < worst[0]:
@@ -52,65 +63,92 @@ class Doubts:
     def _negated(self, mention: Mention) -> Finding | None:
         reading = self.reading
         if self._denied(mention):
-            return Standing.REFUSED, "denies the reference"
+            return _DENIED
         for distance, word in enumerate(reading.clause_before(mention.start)):
             if word.text in words.CONTRASTS:
                 wildcard = reading.at(mention.start - 2).text in ("anything", "everything")
-                return (Standing.REFUSED, "denies the reference") if wildcard else None
+                return _DENIED if wildcard else None
             if word.text in words.HEARSAY and reading.is_new(word):
                 return Standing.REFUSED, "reports the reference as a mistake"
-            if word.text in words.NEGATIONS and (distance == 0 or word.text not in reading.asked_stems):
-                if reading.at(mention.start - distance).text == "only" or (word.capital and not word.opens and not word.written.isupper()):
-                    continue
-                return Standing.REFUSED, "denies the reference"
+            if len(word.text) == 1 and word.capital and reading.at(mention.start - distance).gap:
+                break  # In "Not A. It is C" the stop looks like that of an initial.
+            own = word.text in words.NEGATIONS and not (
+                distance and word.text in reading.asked_stems
+            )
+            in_title = word.written.istitle() and not word.opens
+            if own and not in_title and reading.at(mention.start - distance).text != "only":
+                return _DENIED
         return None
 
     def _denied(self, mention: Mention) -> bool:
-        """ "Paris is wrong", "Paris isn't the capital", "Paris? No."."""
+        """As in "Oslo is wrong", "Oslo isn't the capital" and "Oslo? No"."""
         at = self.reading.at
-        first = at(mention.end)
-        if first.text in ("no", "nope", "wrong", "incorrect") and first.gap and not at(mention.end + 1).number:
-            return bool(at(mention.end + 1).gap) or at(mention.end + 1).text in ("it", "way", "wait")
-        if first.opens or "," in first.gap:
-            return False
+        first, second = at(mention.end), at(mention.end + 1)
+        if first.text in ("no", "nope", "wrong", "incorrect") and first.gap and not second.number:
+            return bool(second.gap) or second.text in ("it", "way", "wait")
         for index in range(mention.end, mention.end + 4):
-            word = at(index)
-            if word.text in words.DENIALS or word.text in words.NEGATIONS - {"rather", "instead", "without"}:
-                after = at(index + 1)
+            word, after = at(index), at(index + 1)
+            if word.gap or word.opens:
+                break
+            if word.text in words.DENIALS:
+                return self.reading.is_new(word)
+            if word.text in _PLAIN_NEGATIONS:
                 own = word.text not in self.reading.asked_stems and after.text != "only"
-                return own and not word.gap and (word.text in words.DENIALS or after.opens or not self.reading.is_new(after))
-            if word.opens or not (word.text in words.COPULAS or word.text in ("does", "did", "would", "can", "definitely", "certainly", "clearly")):
+                return own and (after.opens or not self.reading.is_new(after))
+            if word.text not in _AUXILIARIES:
                 break
         return False
 
     def _hedged(self, mention: Mention) -> Finding | None:
         reading, at = self.reading, self.reading.at
-        others = []
-        index = mention.end
-        while index < mention.end + 12 and at(index).text:
-            word = at(index)
-            if word.text in words.ALTERNATIVES or (word.text in words.GUESSES and (word.gap or at(index - 1).text in words.CONTRASTS or at(index - 1).text == "it")):
-                others.append(index + 1)
-                break
-            listed = "," in word.gap or index > mention.end or not reading.is_new(word) or mention.form.words[-1].number
-            if not listed or (word.text in words.FUNCTION_WORDS and word.text not in ("it", "but", "though")) or (word.opens and word.text != "it"):
-                break
-            index += 1
-        for distance, word in enumerate(reading.clause_before(mention.start, ";", 4), 1):
-            if word.text in words.ALTERNATIVES:
-                others.append(mention.start - distance - 1)
-            if word.text not in words.GUESSES | words.PREPOSITIONS | {"it", "be", "is"}:
-                break
-        if "/" in at(mention.end).gap:
-            others.append(mention.end)
-        if "/" in at(mention.start).gap:
-            others.append(mention.start - 1)
+        others = [*self._options_after(mention), *self._options_before(mention)]
         others = [other for other in others if other not in self.covered and at(other).text]
         if not others:
             return None
-        # Among common nouns in running prose, "or" mostly gives a second name for one thing.
-        gloss = not at(mention.start).capital and not at(mention.start).number and len(reading.words) > 6 and not any(word.text in words.GUESSES for word in reading.clause_before(mention.start, ""))
+        # In running prose, "or" after a common noun or in brackets mostly gives a second name.
+        common = not at(mention.end - 1).capital and not at(mention.end - 1).number
+        aside = "(" in at(mention.end).gap and len(reading.words) > _PROSE
+        guessing = any(w.text in words.GUESSES for w in reading.clause_before(mention.start, ""))
+        gloss = (common or aside) and len(reading.words) > _PROSE / 2 and not guessing
         return Standing.LIKELY if gloss else Standing.REFUSED, "offers more than one answer"
+
+    def _options_after(self, mention: Mention) -> Iterator[int]:
+        at = self.reading.at
+        first = at(mention.end)
+        if "/" in first.gap or ("?" in first.gap and "?" in at(mention.end + 1).gap):
+            yield mention.end
+        if self.reading.is_new(first) and "," not in first.gap and not at(mention.end - 1).number:
+            return
+        for index in range(mention.end, mention.end + 12):
+            word, lead = at(index), at(index - 1).text
+            unsure = word.text in words.GUESSES and (word.gap or lead in _BEFORE_A_GUESS)
+            if word.text in words.ALTERNATIVES or unsure:
+                yield index + 1
+                return
+            grammar = word.text in words.FUNCTION_WORDS and word.text not in _BEFORE_A_GUESS
+            if not word.text or grammar or (word.opens and word.text != "it"):
+                return
+
+    def _options_before(self, mention: Mention) -> Iterator[int]:
+        first = self.reading.at(mention.start)
+        asked_in_turn = "?" in first.gap and "?" in self.reading.at(mention.end).gap
+        if "/" in first.gap or asked_in_turn:
+            yield mention.start - 1
+        for distance, word in enumerate(self.reading.clause_before(mention.start, ";", 4), 1):
+            if word.text in words.ALTERNATIVES or (word.text in words.GUESSES and word.gap):
+                yield mention.start - distance - 1
+            if word.text not in _AFTER_AN_OR:
+                return
+
+    def _incidental(self, mention: Mention) -> Finding | None:
+        """An answer such as "No" or "It" is also an everyday word, so it has to stand apart."""
+        if not all(word.text in words.FUNCTION_WORDS for word in mention.form.words):
+            return None
+        first, after = self.reading.at(mention.start), self.reading.at(mention.end)
+        if after.gap or (first.capital and not first.opens) or mention.end - mention.start > 1:
+            return None
+        is_letter = len(first.text) == 1 and first.capital
+        return None if is_letter else (Standing.REFUSED, "uses the reference as an ordinary word")
 
     def _echoed(self, mention: Mention) -> Finding | None:
         reading = self.reading
@@ -128,10 +166,19 @@ class Doubts:
         reading = self.reading
         before = reading.clause_before(mention.start, reach=2)
         near, far = [*(word.text for word in before), "", ""][:2]
-        placed = near in ("of", "to", "from") and far in words.BEARINGS and reading.is_new(before[1])
-        if placed or (near in words.RELATIONS and (near == "than" or near not in reading.asked_stems)):
-            firm = self.reading.is_phrase or near == "than" or self.rivals.first_name < mention.start
-            return Standing.REFUSED if firm else Standing.LIKELY, "mentions the reference in passing"
+        placed = (
+            near in ("of", "to", "from") and far in words.BEARINGS and reading.is_new(before[1])
+        )
+        if placed or (
+            near in words.RELATIONS and (near == "than" or near not in reading.asked_stems)
+        ):
+            firm = (
+                self.reading.is_phrase or near == "than" or self.rivals.first_name < mention.start
+            )
+            return (
+                Standing.REFUSED if firm else Standing.LIKELY,
+                "mentions the reference in passing",
+            )
         return None
 
     def _listed(self, mention: Mention) -> Finding | None:
@@ -145,7 +192,9 @@ class Doubts:
         only_list = not any(self.reading.asks(word) or word.text in _GRAMMAR for word in opening)
         if self.reading.was_asked(mention.form) and joined:
             return Standing.REFUSED, "only repeats the question"
-        if only_list and (items > 1 or joined or at(mention.start).number):
+        # Where the references are themselves several things, naming more of them is no hedge.
+        several = len({each.form.key for each in self.mentions[:10]}) > 1
+        if only_list and not several and (items > 1 or joined or at(mention.start).number):
             return Standing.REFUSED, "lists several answers"
         if only_list or joined or items > 1:
             return Standing.LIKELY, "gives the reference among others"
@@ -160,11 +209,21 @@ class Doubts:
             if word.text == "and":
                 continue
             alike = word.capital == sample.capital or word.opens or sample.opens
-            separated = "," in joint or ";" in joint or at(position - step).text == "and" or (self.reading.is_phrase and bool(_BULLET.search(joint)))
-            if not word.text or word.text in words.FUNCTION_WORDS or word.number != sample.number or not alike:
+            bulleted = self.reading.is_phrase and _BULLET.search(joint)
+            separated = (
+                "," in joint or ";" in joint or at(position - step).text == "and" or bulleted
+            )
+            if (
+                not word.text
+                or word.text in words.FUNCTION_WORDS
+                or word.number != sample.number
+                or not alike
+            ):
                 break
             if separated:
-                count += position not in self.covered and (self.reading.is_new(word) or word.text in self.reading.offered)
+                count += position not in self.covered and (
+                    self.reading.is_new(word) or word.text in self.reading.offered
+                )
             elif position == index or joint:
                 break
         return count

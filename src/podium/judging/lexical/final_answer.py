@@ -61,7 +61,9 @@ def _own_answer(text: str) -> str:
         text = text[: max(text.rfind(stop, 0, order.start()) for stop in ".!?\n([") + 1]
     position = 0
     for item in _NEXT_ITEM.finditer(text) if ":" in text else ():
-        if text[position : item.start()].strip() and (not position or _last_label(text[position : item.start()])):
+        if text[position : item.start()].strip() and (
+            not position or _last_label(text[position : item.start()])
+        ):
             return text[: item.start()]
         position = item.end()
     return text

@@ -6,6 +6,8 @@ import unicodedata
 # After a word or a stop, a superscript is a footnote. Elsewhere it is a power.
 _RAISED_FOOTNOTE = re.compile(r"(?:(?<=[A-Za-z]{4})|(?<=[ .,\"]))[⁰¹²³⁴⁵⁶⁷⁸⁹]++(?![A-Z])")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+")
+# Text copied from a page often loses the space before a bold name.
+_RUN_TOGETHER = re.compile(r" [a-z]{2,}+(?=[A-Z][a-z])")
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("’‘ʼ", "'")
@@ -19,7 +21,8 @@ _LINK = re.compile(r"\[([^\[\]\n]{0,200})\]\(https?://[^\s()]{0,500}\)")
 _TAG = re.compile(r"</?(?:b|i|u|p|em|strong|br|code|span) ?/?>")
 # A star between two operands is multiplication.
 _EMPHASIS = re.compile(
-    r"(?<![\w)*])\*++(?! [\d(])|(?<![\s*])\*++(?![\w(])|(?<=[^\W\d]{2})\*\*|(?<!\w)_++|(?<!_)_++(?!\w)"
+    r"(?<![\w)*])\*++(?! [\d(])|(?<![\s*])\*++(?![\w(])|"
+    r"(?<=[^\W\d]{2})\*\*|(?<!\w)_++|(?<!_)_++(?!\w)"
 )
 _FOOTNOTE = re.compile(r"(?<=[\w.,\"\]])\[\^?\d{1,2}\^?\]|(?<=[a-z]{4})\d{1,2}(?=\.(?:\s|$))")
 _MATHS = re.compile(r"\$\$|\\[()\[\]]|(?<!\\)\$([^\s$](?:[^$\n]{0,200}[^\s$\\])?)\$(?!\d)")
@@ -53,6 +56,7 @@ def plain(text: str) -> str:
         text = _without_latex(text)
     if "*" in text or "_" in text:
         text = _EMPHASIS.sub("", text)
+    text = _RUN_TOGETHER.sub(r"\g<0> ", text)
     return (_FOOTNOTE.sub("", text) if _DIGIT.search(text) else text).strip()
 
 

@@ -1,7 +1,9 @@
 """Finds the reference in a reply that gives most of it: a surname, a spelling, another order."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import groupby
 
 from podium.judging.lexical import vocabulary as words
@@ -10,12 +12,16 @@ from podium.judging.lexical.numbers import value_of
 from podium.judging.lexical.reading import Mention, Reading
 from podium.judging.lexical.references import Form
 from podium.judging.lexical.spelling import is_slip, sound_of
-from podium.judging.lexical.words import Word, could_be_same_name
+from podium.judging.lexical.words import Word, could_be_same_name, units_agree
 
 # The share of a long reference's own words that a reply must have.
-_ENOUGH = 0.6
+_ENOUGH = 0.5
 _LONGEST_FORM = 40
-_SLACK = 6
+_TELLING = words.QUALIFIERS | words.SUFFIXES - {"jr", "sr"}
+_SLACK = 8
+_PROSE = 8
+# Text copied from a page sticks footnote marks to years, and small words to bold names.
+_STUCK = re.compile(r"(1[5-9]\d\d|20\d\d)[1-9]{1,2}|([A-Z][a-z]{3,})(?:from|during|and|with|was)")
 
 
 def near_mentions(reading: Reading, forms: tuple[Form, ...]) -> list[Mention]:
@@ -24,19 +30,31 @@ def near_mentions(reading: Reading, forms: tuple[Form, ...]) -> list[Mention]:
     return [found[span] for span in sorted(found)]
 
 
+def _unstuck(word: Word) -> str:
+    stuck = _STUCK.fullmatch(word.written)
+    return (stuck[1] or stuck[2]).lower() if stuck else word.text
+
+
 class _Search:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
-        self.sounds = [sound_of(word.text) for word in reading.words]
+        prose = len(reading.words) > _PROSE
+        self.sounds = [sound_of(_unstuck(word) if prose else word.text) for word in reading.words]
         self.places: dict[str, list[int]] = defaultdict(list)
         for index, sound in enumerate(self.sounds):
             self.places[sound].append(index)
 
     def find(self, form: Form) -> Iterator[Mention]:
-        if form.words[0].number and len(form.words) <= 3:
+        if form.words[0].number and len(form.words) == 1:
             yield from self._amounts(form)
+        yield from self._by_initials(form)
         content = [word for word in form.words if word.text not in words.FUNCTION_WORDS - {"a"}]
-        if len(content) > _LONGEST_FORM or not any(sound_of(w.text) in self.places for w in content):
+        denies = any(word.text == "not" for word in form.words[1:])
+        if (
+            denies
+            or len(content) > _LONGEST_FORM
+            or not any(sound_of(w.text) in self.places for w in content)
+        ):
             return
         needed = [word for word in content if not self.reading.asks(word)]
         anchors = {place for word in needed for place in self.places.get(sound_of(word.text), ())}
@@ -45,6 +63,8 @@ class _Search:
             if anchor < end:
                 continue
             matched = self._align(needed, anchor, reach)
+            if not matched:
+                continue
             start, end = min(matched.values()), max(matched.values()) + 1
             missing = [word for index, word in enumerate(needed) if index not in matched]
             given = [needed[index] for index in sorted(matched)]
@@ -58,6 +78,8 @@ class _Search:
         for index, word in enumerate(needed):
             sound = sound_of(word.text)
             if sound in window:
+                if not units_agree(word, self.reading.at(anchor + window.index(sound))):
+                    return {}
                 matched[index] = anchor + window.index(sound)
             elif not word.number:
                 for place in range(max(anchor - 2, 0), min(anchor + 3, len(self.sounds))):
@@ -66,18 +88,22 @@ class _Search:
         return matched
 
     def _amounts(self, form: Form) -> Iterator[Mention]:
-        """The same value in another notation, or without its unit."""
-        reading, first = self.reading, form.words[0]
-        value = value_of(first.text)
-        if value is None or first.text.startswith("00") or form.words[-1].text in MONTHS:
+        """The same share in another notation: 50% or 2/4 for 1/2."""
+        wanted = _share(form.words[0])
+        if wanted is None or (wanted.denominator == 1 and form.words[0].unit != "%"):
             return
-        for index, word in enumerate(reading.words):
-            if not word.number or len(form.words) > 1 or word.text.isdigit() == first.text.isdigit() and "/" not in word.text:
-                continue
-            other = value_of(word.text)
-            ours = value / 100 if first.unit == "%" else value
-            if other is not None and ours == (other / 100 if word.unit == "%" else other):
+        for index, word in enumerate(self.reading.words):
+            if word.number and _share(word) == wanted:
                 yield Mention(index, index + 1, Form([word], form.key, False))
+
+    def _by_initials(self, form: Form) -> Iterator[Mention]:
+        """The initials of a name: UK for United Kingdom."""
+        named = [word for word in form.words if word.text not in words.FUNCTION_WORDS]
+        if len(named) > 1 and all(word.capital and word.text.isalpha() for word in named):
+            for index in self.places.get("".join(word.text[0] for word in named), ()):
+                word = self.reading.words[index]
+                if word.written.isupper() and not self.reading.asks(word):
+                    yield Mention(index, index + 1, Form([word], form.key, False))
 
     def _is_enough(self, form: Form, given: list[Word], missing: list[Word], span: range) -> bool:
         if any(word.text in MONTHS for word in form.words) and any(w.number for w in form.words):
@@ -92,14 +118,24 @@ class _Search:
             return False
         if all(word.text in words.KINDS | words.TITLES for word in missing):
             return True
-        return len(given) >= _ENOUGH * (len(given) + len(missing)) or len(given) > 2
+        # One word of two is too general, and so is a list with an item left out.
+        listed = (
+            any(word.text == "and" for word in form.words)
+            or sum("," in w.gap for w in form.words) > 1
+        )
+        share = len(given) / (len(given) + len(missing))
+        return (
+            len(given) > 1
+            and (share >= _ENOUGH or len(given) > 2)
+            and not (listed and self.reading.is_phrase)
+        )
 
     def _is_coarser_date(self, given: list[Word], span: range) -> bool:
         """A year will do for "when", unless the reply gives another day or month."""
         before = self.reading.at(span.start - 1)
         exact = self.reading.asked_stems & {"dat", "day", "month"}
         differs = before.text in MONTHS or (before.number and not self.reading.at(span.start).gap)
-        clash = any(self.reading.at(index).text not in {w.text for w in given} for index in span)
+        clash = len(span) > len(given)
         return is_year(given[-1].text) and not (exact or differs or clash)
 
     def _is_replaced(self, form: Form, missing: list[Word], span: range) -> bool:
@@ -132,13 +168,20 @@ class _Search:
         return start
 
 
+def _share(word: Word) -> Fraction | None:
+    value = value_of(word.text)
+    return value / 100 if value is not None and word.unit == "%" else value
+
+
 def _is_essential(word: Word) -> bool:
     changes_meaning = word.text in words.QUALIFIERS or word.text in words.SUFFIXES
     return word.number or len(word.text) == 1 or changes_meaning or word.text in words.NEGATIONS
 
 
 def _only_units(form: Form, missing: list[Word]) -> bool:
-    return len(form.words) <= 3 and not any(w.capital or _is_essential(w) or w.text == "bc" for w in missing)
+    return len(form.words) <= 4 and not any(
+        w.capital or _is_essential(w) or w.text == "bc" for w in missing
+    )
 
 
 def _gives_a_name(form: Form, given: list[Word]) -> bool:
@@ -147,20 +190,23 @@ def _gives_a_name(form: Form, given: list[Word]) -> bool:
     That is a surname, the place before a comma, or the name before a common noun.
     """
     said = form.words
-    if any(word.text == "and" for word in said):
-        return False
     stop = next((i for i in range(1, len(said)) if "," in said[i].gap), len(said))
+    if any(word.text == "and" or word.text in words.NEGATIONS for word in said[: stop + 2]):
+        return False
     runs = [list(run) for named, run in groupby(said[:stop], _is_in_name) if named]
     if not runs or any(word.number for word in said[:stop]):
         return False
-    name = [word for word in runs[-1] if word.text not in words.KINDS and word.text not in ("jr", "sr")]
+    name = [
+        word for word in runs[-1] if word.text not in words.KINDS and word.text not in ("jr", "sr")
+    ]
     left_out = [word for word in said[:stop] if word not in given]
     if not name or name[-1] not in given or len(name[-1].text) < 3:
         return False
     # A capital may only be the start of the reference: "Carbon dioxide".
     if runs[-1] == said[:1] and stop > 1 and said[1].text not in words.KINDS:
         return False
-    return not any(word.text in words.QUALIFIERS | words.SUFFIXES - {"jr", "sr"} or word is said[stop - 1] and len(word.text) == 1 for word in left_out)
+    lettered = len(said[stop - 1].text) == 1 and said[stop - 1] in left_out
+    return not lettered and not any(word.text in _TELLING for word in left_out)
 
 
 def _is_in_name(word: Word) -> bool:

@@ -22,9 +22,11 @@ def standing_among_neighbours(reading: Reading, mention: Mention, covered: set[i
         standing = _joined_before(reading, mention, before, first)
     if after.gap in ("", "-") and not after.article and mention.end not in covered:
         standing = min(standing, _joined_after(reading, mention, last, after))
-    if reading.is_phrase and not first.number:
+    if reading.is_phrase and not first.number and ":" not in first.gap:
         # A phrase is all answer, so any other word in it may change what it names.
-        start = mention.start - (before.capital and not first.gap)
+        start = mention.start
+        while reading.at(start - 1).capital and reading.at(start).gap in ("", "."):
+            start -= 1
         rest = [index for index in range(len(reading.words)) if not start <= index < mention.end]
         if any(_adds(reading, reading.words[index]) for index in rest if index not in covered):
             return min(standing, Standing.LIKELY)
@@ -56,7 +58,11 @@ def _joined_before(reading: Reading, mention: Mention, word: Word, first: Word) 
 
 def _after_a_name(reading: Reading, mention: Mention, word: Word) -> Standing:
     optional = mention.form.optional
-    if optional and not any(could_be_same_name(word, other) for other in optional):
+    if (
+        optional
+        and len(word.text) > 1
+        and not any(could_be_same_name(word, other) for other in optional)
+    ):
         return Standing.REFUSED
     return Standing.SURE if reading.asks_for_person else Standing.LIKELY
 

@@ -7,7 +7,9 @@ from podium.models.reasoning import split_reasoning
 
 _WH = r"(?:who|what|where|when)(?:'s|'re| (?:is|are|was|were))\b"
 _OPENER = re.compile(rf"[\W_]*+{_WH}(?:\.{3}|[ :])*+", re.IGNORECASE)
-_LAST_SENTENCE = re.compile(rf"(?:[\n.!:,]|\n#++)[ \"']{{0,4}}{_WH} [^\n?]{{1,200}}+\??[\"']?$", re.I)
+_LAST_SENTENCE = re.compile(
+    rf"(?:[\n.!:,]|\n#++)[ \"']{{0,4}}{_WH} [^\n?]{{1,200}}+\??[\"']?$", re.I
+)
 
 
 def in_question_form(response: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from podium.judging.lexical.markup import plain
 from podium.judging.lexical.question_form import without_opener
 from podium.judging.lexical.references import Form, literal
 from podium.judging.lexical.vocabulary import COPULAS, FILLERS, FUNCTION_WORDS, PEOPLE, PLACES
-from podium.judging.lexical.words import Word, key_of, words_of
+from podium.judging.lexical.words import Word, key_of, units_agree, words_of
 from podium.records import Question
 
 _FORMULA_LEAD = re.compile(r"[\w' ()]{1,200}(?:=| is )")
@@ -80,11 +80,12 @@ class Reading:
 
     @cached_property
     def asks_for_person(self) -> bool:
-        asked = {word.text for word in self.asked}
-        if self.final.text.lower().startswith("who") and not asked & PLACES:
-            return True
-        pointed = [b.text for a, b in pairwise(self.asked) if a.text in ("this", "which", "what")]
-        return bool(asked & PEOPLE) and not PLACES.intersection([*pointed, self.asked[0].text])
+        asked = [word.text for word in self.asked]
+        pointers = [at for at, text in enumerate(asked) if text in ("this", "which", "what")]
+        pointed = {text for at in pointers for text in asked[at + 1 : at + 4]}
+        if not pointed & PEOPLE and (pointed & PLACES or asked[:1] == ["where"]):
+            return False
+        return self.final.text[:3].lower() == "who" or not PEOPLE.isdisjoint(asked)
 
     def asks(self, word: Word) -> bool:
         return word.text not in FUNCTION_WORDS and stem(word.text) in self.asked_stems
@@ -104,7 +105,10 @@ class Reading:
         said, wanted = self.words[0], mention.form.words[0]
         if len(self.words) > 1 or not said.number or said.written.lower() == wanted.written.lower():
             return False
-        return any(word.written.lower() == said.written.lower() for word in self.asked) and not self.offered
+        return (
+            any(word.written.lower() == said.written.lower() for word in self.asked)
+            and not self.offered
+        )
 
     @cached_property
     def offered(self) -> frozenset[str]:
@@ -142,7 +146,9 @@ class Reading:
 
     def mentions(self, forms: tuple[Form, ...]) -> list[Mention]:
         """Every place that gives one of the forms, in order, without those inside another."""
-        found = [mention for form in forms if form.key[:-1] in self.key for mention in self._find(form)]
+        found = [
+            mention for form in forms if form.key[:-1] in self.key for mention in self._find(form)
+        ]
         found.sort(key=lambda mention: (mention.start, -mention.end, not mention.form.sure))
         kept: list[Mention] = []
         for mention in found:
@@ -170,7 +176,8 @@ class Reading:
                 continue
             last = self.words[end - 1]
             same = root + ending == form.key
-            if same or "'" in form.words[-1].written or not (last.capital and form.words[-1].capital):
+            named = last.capital and form.words[-1].capital
+            if same or not named or "'" in form.words[-1].written:
                 return end
         return None
 
@@ -178,14 +185,16 @@ class Reading:
         words = self.words[start:end]
         if len(words) != len(form.words):
             # Spacing is ignored, but "no one" does not hold "noon", nor "is land" an island.
-            return len(words) == 1 or not any(word.text in FUNCTION_WORDS and len(word.text) > 1 for word in words[:1])
-        return all(
-            not ours.unit or not theirs.unit or ours.unit == theirs.unit
-            for ours, theirs in zip(form.words, words, strict=True)
-        )
+            return len(words) == 1 or len(words[0].text) == 1 or words[0].text not in FUNCTION_WORDS
+        return all(map(units_agree, form.words, words))
 
 
 def _singular(form: Form) -> str:
     last = form.words[-1].text
-    plural = len(last) > 3 and last.isalpha() and last.endswith("s") and not last.endswith(("ss", "us", "is"))
+    plural = (
+        len(last) > 3
+        and last.isalpha()
+        and last.endswith("s")
+        and not last.endswith(("ss", "us", "is"))
+    )
     return form.key[:-1] if plural else form.key

@@ -107,7 +107,7 @@ def _spellings(answer: str) -> list[tuple[str, bool]]:
     if _SEVERAL_OF.match(answer):
         return [(_BRACKETS.sub("", answer), True)]
     found = []
-    for part in _ACCEPT.split(answer) if "accept" in answer and "(accept" not in answer else [answer]:
+    for part in [answer] if "(also accept" in answer else _ACCEPT.split(answer):
         found += _bracketed(part)
     for text, sure in found[:]:
         if len(options := _EITHER.split(text)) > 1:
@@ -147,4 +147,4 @@ def _alias(name: str, inside: str) -> list[tuple[str, bool]]:
     if short.replace(".", "") == "".join(filter(str.isupper, long)) and len(short) > 1:
         return [(inside, True)]
     remark = inside.partition(" ")[0] in PREPOSITIONS or inside in _REMARKS
-    return [] if remark or inside[:1].isdigit() else [(inside, False)]
+    return [] if remark or "," in name or inside[:1].isdigit() else [(inside, False)]

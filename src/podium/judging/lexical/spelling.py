@@ -10,10 +10,11 @@ from functools import lru_cache
 _SOUNDS = [
     (re.compile(pattern), sound)
     for pattern, sound in [
-        (r"(?<=\w{4})(?:ing|ed|ism|es|s)$", ""),
+        (r"(?<=\w{4})(?:ation|ary|ing|ed|ism|es|s)$", ""),
         ("ph", "f"),
-        ("s?ch|ck|c|kh|q", "k"),
+        ("ck|c(?!h)|kh|q", "k"),
         ("z", "s"),
+        ("x", "ks"),
         ("y|ie$", "i"),
         ("our", "or"),
         ("ae|oe", "e"),
@@ -23,7 +24,7 @@ _SOUNDS = [
         (r"(?<=\w{4})e$", ""),
     ]
 ]
-_SHORTEST, _LONGEST = 5, 40
+_SHORTEST, _LONGEST = 4, 40
 
 
 def sound_of(word: str) -> str:
@@ -40,7 +41,7 @@ def _sound(word: str) -> str:
 
 def is_slip(one: str, other: str) -> bool:
     """Whether two sounds are one slip apart. It counts only beside a word that matches."""
-    if one[0] != other[0] or not _SHORTEST <= min(len(one), len(other)) <= _LONGEST:
+    if one[0] != other[0] or not _SHORTEST < min(len(one), len(other)) <= _LONGEST:
         return False
     from rapidfuzz.distance import OSA
 

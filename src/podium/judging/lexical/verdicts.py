@@ -5,6 +5,7 @@ from functools import lru_cache
 from podium.judging.lexical.choices import picked
 from podium.judging.lexical.doubts import Doubts
 from podium.judging.lexical.final_answer import final_answer
+from podium.judging.lexical.names import is_same_person
 from podium.judging.lexical.near import near_mentions
 from podium.judging.lexical.reading import Mention, Reading, Standing
 from podium.judging.lexical.references import references_of
@@ -40,11 +41,10 @@ def estimate(question: Question, response: str) -> Verdict:
     reading, (standing, extracted, reason) = _assess(question, split_reasoning(response)[0])
     if question.choices:
         return _choice(question, extracted, "estimate")
-    if standing is Standing.REFUSED and not extracted:
-        extracted = _whole(reading)
-        if near := near_mentions(reading, references_of(question.answers).forms):
-            standing, extracted, reason = _weigh(reading, near)
-            reason = reason if standing is Standing.REFUSED else "close to the reference"
+    if not extracted and (near := near_mentions(reading, references_of(question.answers).forms)):
+        standing, extracted, reason = _weigh(reading, near)
+        reason = reason if standing is Standing.REFUSED else "close to the reference"
+    extracted = extracted or _whole(reading)
     return Verdict(standing is not Standing.REFUSED, "estimate", extracted, reason)
 
 
@@ -76,6 +76,8 @@ def _free_text(reading: Reading) -> _Outcome:
         return Standing.SURE, _whole(reading), _SAME
     mentions = reading.mentions(references.forms)
     if not mentions:
+        if any(is_same_person(reading, form) for form in references.forms):
+            return Standing.SURE, _whole(reading), "names the same person"
         return Standing.REFUSED, "", "does not give the reference"
     first = mentions[0]
     if first.form.sure and first.end - first.start == len(reading.words):

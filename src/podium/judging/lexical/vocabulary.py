@@ -21,7 +21,7 @@ FUNCTION_WORDS = (
         "this that these those who whom whose what which where when why how one some any all both "
         "each every other another such many much more most has have had do does did being "
         "will would can could may might must shall should not no yes very just only "
-        "です でした だ の が を 的 在"
+        "это です でした だ の が を 的 在"
     )
 )
 # Words around an answer that say nothing about it.
@@ -31,7 +31,7 @@ FILLERS = word_set(
     "probably likely exactly approximately roughly actually therefore thus hence let see step "
     "sorry hello hi thanks thank please hope helps based according currently today originally "
     "unfortunately generally typically usually historically traditionally officially name "
-    "alex total mr mrs ms dr sir 答案 答え"
+    "choose chose pick picked select option choice alex total mr mrs ms dr sir 答案 答え"
 )
 NEGATIONS = word_set(
     "not never neither nor no cannot isnt arent wasnt werent dont doesnt didnt cant couldnt wont "
@@ -72,7 +72,7 @@ KINDS = word_set(
     "street magazine newspaper band orchestra team club fc language alphabet tribe people family "
     "tree fish bird plant flower cheese sauce gland bone muscle system series film movie show "
     "award awards prize war battle era period age god goddess book planet colour color number "
-    "limited center centre order army gun rifle pistol dog terrier card brand letter"
+    "project campaign tissue limited center centre order army gun rifle pistol dog terrier card brand letter"
 )
 TITLES = word_set(
     "king queen president general emperor pope prince princess lord lady captain doctor dr sir "
@@ -82,7 +82,7 @@ PARTICLES = word_set("de da di del van von der den la le du bin al")
 PEOPLE = TITLES | word_set(
     "who whom whose he she his her him man woman author writer poet novelist playwright painter "
     "artist composer singer actor actress director inventor scientist philosopher leader explorer "
-    "designer founder character"
+    "designer founder character conqueror philanthropist businessman physicist chemist statesman"
 )
 PLACES = word_set("where city capital country state nation town river island")
 ABBREVIATIONS = word_set(

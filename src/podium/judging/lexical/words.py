@@ -126,7 +126,12 @@ def _is_article(word: Word, after: Word) -> bool:
     """The "A" of "vitamin A is" and of "A. Smith" is a letter."""
     if word.text != "a":
         return not after.opens
-    if after.gap.strip("\"'") or after.text in COPULAS or after.text in ("and", "or"):
+    if (
+        after.gap.strip("\"'")
+        or after.opens
+        or after.text in COPULAS
+        or after.text in ("and", "or")
+    ):
         return False
     return not word.capital or word.opens or after.capital or bool(word.gap)
 
@@ -194,8 +199,12 @@ def key_of(words: list[Word]) -> str:
     return "".join([f"#{word.text};" if word.number else word.text for word in words])
 
 
+def units_agree(word: Word, other: Word) -> bool:
+    return not word.unit or not other.unit or word.unit == other.unit
+
+
 def could_be_same_name(word: Word, other: Word) -> bool:
-    """ "J" or "Johnny" for "John", and "Thad" for "Thaddeus"."""
+    """As are "J" or "Johnny" for "John", and "Thad" for "Thaddeus"."""
     short, long = sorted([word.text, other.text], key=len)
     return word.capital and other.capital and not word.number and long.startswith(short[:4])
 
