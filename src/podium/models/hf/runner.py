@@ -1,6 +1,7 @@
 """Runs one loaded model: decides which rows share a batch, and keeps batches within memory."""
 
 import time
+import weakref
 from collections import deque
 
 import torch
@@ -35,7 +36,9 @@ class Runner:
         self._steps_since_join = 0
         # Seconds spent on this model alone, so that latency leaves out other models' turns.
         self._clock = 0.0
-        network.stop_when(lambda: not any(row.job.wanted for row in self._in_hand))
+        # Weakly, so that the weights are freed without waiting for the garbage collector.
+        runner = weakref.proxy(self)
+        network.stop_when(lambda: not any(row.job.wanted for row in runner._in_hand))
 
     @property
     def busy(self) -> bool:

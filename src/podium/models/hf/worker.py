@@ -82,12 +82,14 @@ class Worker:
         Loading has no place to check a flag, so the thread is made to raise, as Ctrl-C would.
         """
         thread = self._thread
-        if thread and thread.ident:
+        if thread is None or thread.ident is None:
+            return
+        if self._tenants:  # Otherwise it is ending by itself.
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit)
             )
             self._wake.set()
-            thread.join(_EXIT_PATIENCE_S)
+        thread.join(_EXIT_PATIENCE_S)
 
     def _serve(self) -> None:
         while True:
@@ -143,6 +145,7 @@ class Worker:
             if not idle:
                 return False
             self._unload(min(idle, key=lambda other: other.last_busy))
+            gc.collect()  # Some models refer to themselves.
         tenant.runner = runner.Runner(network.load(tenant.checkpoint, tenant.placement))
         return True
 
@@ -169,7 +172,6 @@ class Worker:
             from podium.models.hf import devices
 
             tenant.runner = None
-            gc.collect()
             devices.return_memory(tenant.placement.device)
         tenant.placement = None
 
