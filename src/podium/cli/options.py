@@ -8,7 +8,7 @@ from typer import Argument, Option
 QuestionFile = Annotated[
     str | None,
     Argument(
-        metavar="[FILE]",
+        metavar="FILE",
         help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx or hf://datasets/... "
         "Without one, the starter pack.",
     ),

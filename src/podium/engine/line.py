@@ -15,7 +15,7 @@ from podium.engine.limiter import Limiter
 from podium.engine.pacer import Pacer
 from podium.engine.progress import Progress
 from podium.engine.retries import Attempts, RetryPolicy
-from podium.errors import CallError, Cause, FatalError, TransientError
+from podium.errors import CallError, Cause, FatalError, StorageError, TransientError
 from podium.models.reasoning import with_reasoning_apart
 from podium.records import Failure, Reply, Request
 
@@ -69,29 +69,40 @@ class Line:
         return self.stop_reason or self._budget.obstacle(self.seat)
 
     async def _attempt(self, request: Request, store: Store) -> Reply | Failure | None:
-        """None means that nothing was decided, and the caller should look again."""
+        """None means that nothing was decided, and the caller should look again.
+
+        The slot is kept until the result is on disk, so a crash repeats only calls in flight.
+        """
         estimate = await self._take_slot(request)
+        is_disk_broken = False
         try:
-            if self._obstacle():
-                return None
-            sent = self._without_refused_fields(request)
-            try:
-                reply = await self._complete(sent)
-            except CallError as error:
-                if self._learn_refused_field(error, sent):
-                    return None
-                failure = Failure(error.cause, str(error), error.permanent)
-                if failure.permanent:
-                    await store(failure, None)
-                return failure
-            if self._pacer and reply.usage:
-                self._last_output_tokens = reply.usage.output_tokens
-                self._pacer.settle(estimate, reply.usage.input_tokens + reply.usage.output_tokens)
-            # The slot is kept until the reply is on disk: a crash repeats only calls in flight.
-            await store(reply, self._budget.charge(self.seat, reply))
-            return reply
+            result = None if self._obstacle() else await self._send(request)
+            if isinstance(result, Reply):
+                self._settle_pace(estimate, result)
+                await store(result, self._budget.charge(self.seat, result))
+            elif result is not None and result.permanent:
+                await store(result, None)
+            return result
+        except StorageError:
+            is_disk_broken = True
+            raise
         finally:
-            self.limiter.release(self.seat)
+            if not is_disk_broken:
+                self.limiter.release(self.seat)
+
+    async def _send(self, request: Request) -> Reply | Failure | None:
+        sent = self._without_refused_fields(request)
+        try:
+            return await self._complete(sent)
+        except CallError as error:
+            if self._learn_refused_field(error, sent):
+                return None
+            return Failure(error.cause, str(error), error.permanent)
+
+    def _settle_pace(self, estimate: int, reply: Reply) -> None:
+        if self._pacer and reply.usage:
+            self._last_output_tokens = reply.usage.output_tokens
+            self._pacer.settle(estimate, reply.usage.input_tokens + reply.usage.output_tokens)
 
     async def _take_slot(self, request: Request) -> int:
         """Return the tokens that the call was paced for."""

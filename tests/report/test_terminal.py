@@ -1,0 +1,30 @@
+import os
+
+import pytest
+
+from podium.report import figures
+from podium.report.tables import Table
+from podium.report.terminal import console, print_table
+from tests.support.runs import command
+
+
+def test_cells_are_never_markup_or_terminal_codes(capsys):
+    print_table(console(), Table("Title", ["Name", "n"], [["[bold]a\x1b[2J :smile:", "1"]]))
+    assert r"[bold]a\x1b[2J :smile:" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("cost", "shown"),
+    [(None, "unknown"), (0, "$0"), (0.0000432, "$0.000043"), (0.5, "$0.50"), (1234, "$1,234.00")],
+)
+def test_only_what_is_free_shows_as_zero(cost, shown):
+    assert figures.dollars(cost) == shown
+
+
+def test_an_ascii_locale_prints_the_result(serve, sums, folder):
+    serve()
+    (folder / "podium.yaml").write_text("contestants: [{name: 東京, model: openai/a}]", "utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = command("quiz", sums(3), env=os.environ | ascii_only)
+    assert done.returncode == 0
+    assert "got 100.0% right" in done.stdout

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+
+import podium
+
+
+def test_the_public_names():
+    """Whatever is listed here must keep working in every later release."""
+    assert podium.__all__ == [
+        "InputError",
+        "PodiumError",
+        "QuizResult",
+        "StorageError",
+        "__version__",
+        "quiz",
+        "resume",
+    ]
+    assert all(getattr(podium, name) for name in podium.__all__)
+
+
+def loaded_after(code):
+    script = f"{code}\nimport sys\nprint(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_the_command_line_loads_nothing_heavy():
+    assert not loaded_after("import podium.cli") & {"aiohttp", "numpy", "pydantic", "asyncio"}
+
+
+def test_a_hosted_quiz_loads_only_what_it_uses(serve, sums):
+    serve()
+    code = f"import podium; podium.quiz({str(sums(3))!r}, ['openai/a'], report=False)"
+    assert not loaded_after(code) & {"torch", "pandas", "matplotlib", "pyarrow", "scipy"}
