@@ -14,6 +14,7 @@ _ONLY_A_LETTER = re.compile(r"\W{0,4}(?:(?:option|choice|letter) \W?)?([a-z])[^\
 _LETTER_FIRST = re.compile(r"[(\[]?([A-Za-z])(?:[.):\]]+| -) *+([^\n]*+)")
 _LABELS = word_set("option choice letter answer")
 _VERDICTS = word_set("correct right best")
+_CONCLUDING = COPULAS | word_set("so therefore thus leaves")
 _LINKS = COPULAS | word_set("or and because since seems looks fits")
 
 
@@ -86,7 +87,7 @@ def _is_letter(reading: Reading, index: int) -> bool:
 
 
 def _is_initial(word: Word, after: Word) -> bool:
-    return len(after.written) == 1 or (
+    return (len(after.written) == 1 and after.text != "i") or (
         not word.opens and after.text not in FUNCTION_WORDS and not after.capital
     )
 
@@ -111,8 +112,9 @@ def _favourite(reading: Reading, named: dict[str, list[Mention]]) -> str:
     start, end, letter = places[0]
     others = [place for place in places if place[2] != letter]
     explained = any(at(index).text in FUNCTION_WORDS for index in range(end, others[0][0]))
-    if explained and (start == 0 or reading.final.marked or at(start - 1).text in COPULAS):
+    apart = at(end).gap or at(end).text in _LINKS - COPULAS
+    if explained and apart and (start == 0 or at(start - 1).text in COPULAS):
         return letter
     start, end, letter = places[-1]
-    concludes = at(start - 1).text in COPULAS | {"so", "therefore", "thus", "leaves"}
-    return letter if concludes and end >= len(reading.words) - 1 else ""
+    concludes = at(start - 1).text in _CONCLUDING or (at(start).opens and at(end).text in COPULAS)
+    return letter if concludes and not any(map(reading.is_new, reading.words[end:])) else ""

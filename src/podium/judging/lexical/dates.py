@@ -14,6 +14,7 @@ _MONTH_FIRST = re.compile(rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}", re.IGNORECASE)
 _DAY_FIRST = re.compile(rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}", re.IGNORECASE)
 _NO_DAY = re.compile(rf"\b{_MONTH}(?:,| of)? (\d{{4}})", re.IGNORECASE)
 _ISO = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b")
+_SHORT_RANGE = re.compile(r"\b(1\d|20)(\d\d)-(\d\d)\b(?!-)")
 _DIGIT = re.compile(r"\d")
 _HINT = re.compile("|".join(_BY_PREFIX))
 
@@ -22,6 +23,7 @@ def with_dates_in_order(text: str) -> str:
     if not _DIGIT.search(text):
         return text
     if "-" in text:
+        text = _SHORT_RANGE.sub(_full_range, text)
         text = _ISO.sub(lambda at: _date(at[3], MONTHS[int(at[2]) - 1], at[1]), text)
     if not _HINT.search(text.lower()):
         return text
@@ -33,6 +35,11 @@ def with_dates_in_order(text: str) -> str:
 def _date(day: str, month: str, year: str | None) -> str:
     name = _BY_PREFIX.get(month[:3].lower(), month)
     return " ".join(filter(None, [day.lstrip("0"), name, year]))
+
+
+def _full_range(match: re.Match[str]) -> str:
+    century, first, last = match.groups()
+    return f"{century}{first}-{century}{last}" if last > first else match[0]
 
 
 def is_year(number: str) -> bool:

@@ -10,12 +10,13 @@ from podium.judging.lexical.rivals import Rivals
 
 Finding = tuple[Standing, str]
 _SURE: Finding = (Standing.SURE, "gives the reference")
-_GRAMMAR = words.FUNCTION_WORDS - {"and", "it", "is", "they", "are"}
+_GRAMMAR = words.FUNCTION_WORDS - {"and", "it", "is", "they", "are", "one", "of"}
 _DENIED: Finding = (Standing.REFUSED, "denies the reference")
 _PLAIN_NEGATIONS = words.NEGATIONS - {"rather", "instead", "without"}
 _AUXILIARIES = words.COPULAS | words.word_set("does did would can definitely certainly clearly")
 _BEFORE_A_GUESS = words.CONTRASTS | {"it"}
 _AFTER_AN_OR = words.GUESSES | words.PREPOSITIONS | {"it", "be", "is"}
+_UNDOUBTED = ("no", "without")
 _PROSE = 12
 _BULLET = re.compile(r"\n[-•*]?$")
 
@@ -68,6 +69,8 @@ class Doubts:
             if word.text in words.CONTRASTS:
                 wildcard = reading.at(mention.start - 2).text in ("anything", "everything")
                 return _DENIED if wildcard else None
+            if word.text == "doubt" and reading.at(mention.start - distance - 2).text in _UNDOUBTED:
+                break
             if word.text in words.HEARSAY and reading.is_new(word):
                 return Standing.REFUSED, "reports the reference as a mistake"
             if len(word.text) == 1 and word.capital and reading.at(mention.start - distance).gap:
@@ -86,6 +89,8 @@ class Doubts:
         first, second = at(mention.end), at(mention.end + 1)
         if first.text in ("no", "nope", "wrong", "incorrect") and first.gap and not second.number:
             return bool(second.gap) or second.text in ("it", "way", "wait")
+        if (first.text, second.text) == ("i", "doubt"):
+            return True
         for index in range(mention.end, mention.end + 4):
             word, after = at(index), at(index + 1)
             if word.gap or word.opens:
@@ -132,6 +137,10 @@ class Doubts:
     def _options_before(self, mention: Mention) -> Iterator[int]:
         first = self.reading.at(mention.start)
         asked_in_turn = "?" in first.gap and "?" in self.reading.at(mention.end).gap
+        lower, joint = self.reading.at(mention.start - 2), self.reading.at(mention.start - 1)
+        ranged = first.number and lower.number and joint.text in ("to", "and")
+        if ranged and self.reading.is_phrase:
+            yield mention.start - 2
         if "/" in first.gap or asked_in_turn:
             yield mention.start - 1
         for distance, word in enumerate(self.reading.clause_before(mention.start, ";", 4), 1):
@@ -188,6 +197,7 @@ class Doubts:
         if not items:
             return None
         joined = "and" in (at(mention.end).text, at(mention.start - 1).text)
+        joined = joined or ";" in at(mention.end).gap
         opening = self.reading.words[:40]
         only_list = not any(self.reading.asks(word) or word.text in _GRAMMAR for word in opening)
         if self.reading.was_asked(mention.form) and joined:

@@ -18,13 +18,17 @@ _LOOKALIKES = str.maketrans(
 )
 _LOOKALIKE = re.compile(f"[{''.join(map(chr, _LOOKALIKES))}]")
 _LINK = re.compile(r"\[([^\[\]\n]{0,200})\]\(https?://[^\s()]{0,500}\)")
+_STRUCK_OUT = re.compile(r"~~[^~\n]{1,200}~~")
+_LIST_NUMBER = re.compile(r"^ {0,4}\d{1,2}[.)] (?=\D)", re.MULTILINE)
 _TAG = re.compile(r"</?(?:b|i|u|p|em|strong|br|code|span) ?/?>")
 # A star between two operands is multiplication.
 _EMPHASIS = re.compile(
     r"(?<![\w)*])\*++(?! [\d(])|(?<![\s*])\*++(?![\w(])|"
     r"(?<=[^\W\d]{2})\*\*|(?<!\w)_++|(?<!_)_++(?!\w)"
 )
-_FOOTNOTE = re.compile(r"(?<=[\w.,\"\]])\[\^?\d{1,2}\^?\]|(?<=[a-z]{4})\d{1,2}(?=\.(?:\s|$))")
+_FOOTNOTE = re.compile(
+    r"(?<=[\w.,\"\]])\[\^?\d{1,2}\^?\]|(?<=[A-Za-z][a-z]{3})\d{1,2}(?=\.(?:\s|$))"
+)
 _MATHS = re.compile(r"\$\$|\\[()\[\]]|(?<!\\)\$([^\s$](?:[^$\n]{0,200}[^\s$\\])?)\$(?!\d)")
 _STYLED = re.compile(r"\\(?:text\w{0,4}|math\w{2,3}|mbox|operatorname) ?\{([^{}]{0,500})\}")
 _FRACTION = re.compile(r"\\[dt]?frac ?(?:\{([^{}]{1,100})\} ?\{([^{}]{1,100})\}|(\d)(\d))")
@@ -48,6 +52,10 @@ def plain(text: str) -> str:
         text = _SUPERSCRIPTS.sub(r"^\g<0>", _RAISED_FOOTNOTE.sub("", text))
         text = unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(r" \g<0>", text))
         text = _LOOKALIKE.sub(lambda match: match[0].translate(_LOOKALIKES), text)
+    if "~~" in text:
+        text = _STRUCK_OUT.sub("", text)
+    if "\n2" in text:
+        text = _LIST_NUMBER.sub("- ", text)
     if "](" in text:
         text = _LINK.sub(r"\1", text)
     if "<" in text:

@@ -20,6 +20,7 @@ _LONGEST_FORM = 40
 _TELLING = words.QUALIFIERS | words.SUFFIXES - {"jr", "sr"}
 _SLACK = 8
 _PROSE = 8
+_TELLING_LENGTH = 7
 # Text copied from a page sticks footnote marks to years, and small words to bold names.
 _STUCK = re.compile(r"(1[5-9]\d\d|20\d\d)[1-9]{1,2}|([A-Z][a-z]{3,})(?:from|during|and|with|was)")
 
@@ -38,7 +39,7 @@ def _unstuck(word: Word) -> str:
 class _Search:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
-        prose = len(reading.words) > _PROSE
+        self.prose = prose = len(reading.words) > _PROSE
         self.sounds = [sound_of(_unstuck(word) if prose else word.text) for word in reading.words]
         self.places: dict[str, list[int]] = defaultdict(list)
         for index, sound in enumerate(self.sounds):
@@ -68,7 +69,7 @@ class _Search:
             start, end = min(matched.values()), max(matched.values()) + 1
             missing = [word for index, word in enumerate(needed) if index not in matched]
             given = [needed[index] for index in sorted(matched)]
-            if not missing or self._is_enough(form, given, missing, range(start, end)):
+            if self._is_enough(form, given, missing, range(start, end)):
                 yield Mention(self._name_start(form, start), end, Form(given, form.key, False))
 
     def _align(self, needed: list[Word], anchor: int, reach: int) -> dict[int, int]:
@@ -83,9 +84,15 @@ class _Search:
                 matched[index] = anchor + window.index(sound)
             elif not word.number:
                 for place in range(max(anchor - 2, 0), min(anchor + 3, len(self.sounds))):
-                    if is_slip(sound, self.sounds[place]):
+                    if is_slip(sound, self.sounds[place]) or self._runs_on(word, place):
                         matched[index] = place
         return matched
+
+    def _runs_on(self, word: Word, place: int) -> bool:
+        """Whether the reply has the word with the next one stuck to it."""
+        text = self.reading.words[place].text
+        stuck = text.startswith(word.text) and text[len(word.text) :] in words.PREPOSITIONS
+        return stuck and word.capital and self.prose
 
     def _amounts(self, form: Form) -> Iterator[Mention]:
         """The same share in another notation: 50% or 2/4 for 1/2."""
@@ -97,7 +104,11 @@ class _Search:
                 yield Mention(index, index + 1, Form([word], form.key, False))
 
     def _by_initials(self, form: Form) -> Iterator[Mention]:
-        """The initials of a name: UK for United Kingdom."""
+        """The initials of a name: UK for United Kingdom, and the other way round."""
+        if len(form.words) == 1 and form.words[0].written.isupper() and self.reading.is_phrase:
+            spelled = [word for word in self.reading.words if word.text not in words.FUNCTION_WORDS]
+            if len(spelled) > 1 and "".join(word.text[0] for word in spelled) == form.key:
+                yield Mention(0, len(self.reading.words), Form(spelled, form.key, False))
         named = [word for word in form.words if word.text not in words.FUNCTION_WORDS]
         if len(named) > 1 and all(word.capital and word.text.isalpha() for word in named):
             for index in self.places.get("".join(word.text[0] for word in named), ()):
@@ -106,6 +117,10 @@ class _Search:
                     yield Mention(index, index + 1, Form([word], form.key, False))
 
     def _is_enough(self, form: Form, given: list[Word], missing: list[Word], span: range) -> bool:
+        if not missing:
+            # One more initial makes another person: George W. and George H. W. Bush.
+            initials = sum(len(self.reading.at(index).text) == 1 for index in span)
+            return not 0 < sum(len(word.text) == 1 and word.capital for word in given) < initials
         if any(word.text in MONTHS for word in form.words) and any(w.number for w in form.words):
             return self._is_coarser_date(given, span)
         if self._is_replaced(form, missing, span):
@@ -124,8 +139,9 @@ class _Search:
             or sum("," in w.gap for w in form.words) > 1
         )
         share = len(given) / (len(given) + len(missing))
+        telling = self.prose and len(given[0].text) >= _TELLING_LENGTH
         return (
-            len(given) > 1
+            (len(given) > 1 or telling)
             and (share >= _ENOUGH or len(given) > 2)
             and not (listed and self.reading.is_phrase)
         )
@@ -154,6 +170,9 @@ class _Search:
             inside_name = index in span and word.capital and not any(w.capital for w in missing)
             measured = index == span.stop and reading.at(index - 1).number
             named = word.capital and any(other.capital for other in missing)
+            modifier = index < span.start and len(span) == 1 and form.words[0] in missing
+            if modifier and not word.capital and not form.words[0].capital:
+                return True
             if not inside_name and (reading.is_phrase or measured or named or word.number):
                 return True
         return False

@@ -15,7 +15,7 @@ def standing_among_neighbours(reading: Reading, mention: Mention, covered: set[i
     before, first = reading.at(mention.start - 1), reading.at(mention.start)
     last, after = reading.at(mention.end - 1), reading.at(mention.end)
     if _one_expression(before, first) or _one_expression(last, after):
-        ranged = "-" in (first.gap, after.gap) and not reading.is_phrase
+        ranged = "-" in (first.gap, after.gap) and not reading.is_phrase and "=" not in reading.text
         return Standing.LIKELY if ranged else Standing.REFUSED
     standing = Standing.SURE
     if first.gap in ("", "-") and not first.article and mention.start - 1 not in covered:
@@ -27,7 +27,11 @@ def standing_among_neighbours(reading: Reading, mention: Mention, covered: set[i
         start = mention.start
         while reading.at(start - 1).capital and reading.at(start).gap in ("", "."):
             start -= 1
-        rest = [index for index in range(len(reading.words)) if not start <= index < mention.end]
+        glossed = "(" in after.gap or (after.text in ("in", "from") and last.capital)
+        rest = [
+            *range(start),
+            *range(len(reading.words) if glossed else mention.end, len(reading.words)),
+        ]
         if any(_adds(reading, reading.words[index]) for index in rest if index not in covered):
             return min(standing, Standing.LIKELY)
     return standing
@@ -38,20 +42,24 @@ def _adds(reading: Reading, word: Word) -> bool:
 
 
 def _one_expression(left: Word, right: Word) -> bool:
+    if right.gap == ":" and (right.unit or len(right.written) != 2):
+        return False  # A heading such as "Step 2:", not a time.
     return left.number and right.number and right.gap in _ARITHMETIC and not right.opens
 
 
 def _joined_before(reading: Reading, mention: Mention, word: Word, first: Word) -> Standing:
     if word.text in _OPERATORS or (first.number and word.text in _BOUNDS and reading.is_phrase):
         return Standing.REFUSED
+    if word.text == "great" and not first.gap:
+        return Standing.LIKELY  # Praise as often as part of a name.
     if word.text in words.QUALIFIERS and (word.capital or not first.capital or first.gap):
         return Standing.REFUSED if reading.is_new(word) or reading.is_phrase else Standing.SURE
-    if not _adds(reading, word):
+    if not _adds(reading, word) or (word.number and first.text in MONTHS):
         return Standing.SURE
     if first.number:
         labelled = word.number or first.gap or (word.capital and not word.opens)
         return Standing.LIKELY if labelled else Standing.SURE
-    if word.capital and first.capital:
+    if word.capital and (first.capital or first.text in words.PARTICLES):
         return _after_a_name(reading, mention, word)
     return Standing.LIKELY if reading.is_phrase else Standing.SURE
 
@@ -75,7 +83,7 @@ def _joined_after(reading: Reading, mention: Mention, last: Word, word: Word) ->
     if word.text in words.SUFFIXES:
         return Standing.LIKELY if word.text in ("jr", "sr") else Standing.REFUSED
     if last.number:
-        if word.text == "bc" or word.text in MONTHS:
+        if word.text == "bc" or word.text in MONTHS or word.written in ("k", "e"):
             return Standing.REFUSED
         return Standing.LIKELY if word.number or len(word.text) == 1 else Standing.SURE
     if word.text in words.KINDS or is_year(word.text):
@@ -86,10 +94,14 @@ def _joined_after(reading: Reading, mention: Mention, last: Word, word: Word) ->
 
 
 def _before_a_word(reading: Reading, mention: Mention, last: Word, word: Word) -> Standing:
-    if word.capital and last.capital:
+    if word.capital and last.capital and mention.form.words[-1].capital:
         surname = len(mention.form.words) == 1 and reading.asks_for_person
         return Standing.REFUSED if not surname and len(reading.words) < 12 else Standing.LIKELY
     # Salts and acids are named by adding a word: carbon monoxide is not carbon.
     if word.text.endswith(("ide", "ate", "ite", "acid")) and reading.is_phrase:
         return Standing.REFUSED
-    return Standing.LIKELY if reading.is_phrase and not last.capital else Standing.SURE
+    return (
+        Standing.LIKELY
+        if reading.is_phrase and (word.capital or not last.capital)
+        else Standing.SURE
+    )

@@ -79,13 +79,16 @@ class Reading:
         return self.text != self.final.text or sum(map(self.asks, self.words)) < 2
 
     @cached_property
-    def asks_for_person(self) -> bool:
+    def asks_for_place(self) -> bool:
         asked = [word.text for word in self.asked]
         pointers = [at for at, text in enumerate(asked) if text in ("this", "which", "what")]
         pointed = {text for at in pointers for text in asked[at + 1 : at + 4]}
-        if not pointed & PEOPLE and (pointed & PLACES or asked[:1] == ["where"]):
-            return False
-        return self.final.text[:3].lower() == "who" or not PEOPLE.isdisjoint(asked)
+        return not pointed & PEOPLE and not PLACES.isdisjoint([*pointed, *asked[:1]])
+
+    @cached_property
+    def asks_for_person(self) -> bool:
+        personal = any(word.text in PEOPLE for word in self.asked)
+        return (personal or self.final.text[:3].lower() == "who") and not self.asks_for_place
 
     def asks(self, word: Word) -> bool:
         return word.text not in FUNCTION_WORDS and stem(word.text) in self.asked_stems
@@ -186,6 +189,8 @@ class Reading:
         if len(words) != len(form.words):
             # Spacing is ignored, but "no one" does not hold "noon", nor "is land" an island.
             return len(words) == 1 or len(words[0].text) == 1 or words[0].text not in FUNCTION_WORDS
+        if form.is_version:
+            return form.words[-1].written == words[-1].written
         return all(map(units_agree, form.words, words))
 
 

@@ -20,6 +20,11 @@ class Form(Struct, frozen=True):
     # The optional words that the reference puts before this form: "(James) Buchanan".
     optional: tuple[Word, ...] = ()
 
+    @property
+    def is_version(self) -> bool:
+        """Whether a decimal here is a label: Python 3.10 is not Python 3.1."""
+        return self.words[0].capital and "." in self.words[-1].written
+
 
 class References(Struct, frozen=True):
     forms: tuple[Form, ...]
@@ -79,7 +84,7 @@ _cached = lru_cache(maxsize=512)(_read)
 
 
 def _wordings(words: list[Word]) -> list[list[Word]]:
-    """The name as given, without a title or a middle initial, and a pair in the other order."""
+    """The name as given, without a title, and a pair in the other order."""
     found = [words]
     if len(words) < 2:
         return found
@@ -87,8 +92,6 @@ def _wordings(words: list[Word]) -> list[list[Word]]:
     named = all(word.capital and word.text not in KINDS for word in words[1:])
     if named and (first in ("mount", "river") or (first in _HONORIFICS and len(words) <= 4)):
         found.append(words[1:])
-    if named and len(words) == 3 and len(texts[1]) == 1 < len(first) and "." in words[2].gap:
-        found.append(words[::2])
     if texts.count("and") == 1 and len(words) <= 5 and not any(word.gap for word in words):
         joint = texts.index("and")
         if len(words) == 2 * joint + 1:

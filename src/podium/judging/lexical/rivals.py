@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from podium.judging.lexical import vocabulary as words
 from podium.judging.lexical.dates import MONTHS, is_year
@@ -14,7 +14,7 @@ _WORKING = re.compile(
     r"=|\d ?[+*] ?\$?\d|\b(?:so|therefore|thus|hence|step|then|leaving|total)\b", re.I
 )
 _SECOND_THOUGHTS = words.word_set("wait actually correction sorry oops scratch reflection")
-_TURNS = words.CONTRASTS | words.word_set("so therefore thus hence")
+_TURNS = words.CONTRASTS | words.word_set("so therefore thus hence now")
 _INSISTING = words.word_set("go really real true fact")
 _BEFORE_A_CLAIM = words.COPULAS | {"by", "it"}
 _BEFORE_A_CHOICE = words.COPULAS | words.word_set("say actually really choose pick")
@@ -58,7 +58,17 @@ class Rivals:
                 others[0] < mention.start or (not year and not self.reading.final.marked)
             )
         late = max(self.first_name, self._first_sentence_end) < mention.start
-        return late or self._claim < mention.start
+        return self._claim < mention.start or (late and not self._answers_in_full(mention))
+
+    def _answers_in_full(self, mention: Mention) -> bool:
+        """Whether the mention's sentence restates the question, and names nothing else first."""
+        before = self.reading.clause_before(mention.start, stops="", reach=30)
+        if any(map(self._is_name, range(mention.start - len(before) + 1, mention.start))):
+            return False
+        after = takewhile(
+            lambda word: not word.opens, self.reading.words[mention.end : mention.end + 12]
+        )
+        return sum(map(self.reading.asks, [*before, *after])) > 1
 
     def repeats_question(self, mention: Mention) -> bool:
         """Whether a mention has the neighbours it had in the question, or nothing marks it out."""
@@ -129,7 +139,7 @@ class Rivals:
         if start:
             slot = at(start - 1).text in _BEFORE_A_CLAIM or ":" in first.gap
             named = first.capital or (end == start and not first.text.endswith("ed"))
-            return slot and closed and named
+            return slot and closed and named and first.text not in words.DENIALS
         if closed:
             return end < 4 and ":" not in after.gap and not at(end).text.endswith("ly")
         return at(end).capital and not first.article and self._restates(end + 1)
@@ -153,7 +163,7 @@ class Rivals:
         between = self.reading.words[self._claim + 1 : mention.start]
         if any(word.text in words.ALIASES for word in between):
             return True
-        if between:
+        if between and self.reading.at(mention.start).gap != "(":
             return between[-1].text == "by" and len(between) > 1 and self.reading.asks_for_person
         starts_clause = self.reading.at(mention.end).text in words.COPULAS
         return not self.reading.at(mention.start).opens and not starts_clause
@@ -174,14 +184,26 @@ class Rivals:
             return bool(word.gap) and "," in at(index + 1).gap
         if word.text in _TURNS and not (word.text == "so" and at(index + 1).text in words.COPULAS):
             return self._states_other(index + 1)
-        if not word.opens or word.text in words.FUNCTION_WORDS:
+        return (word.opens or "," in word.gap) and self._answers_afresh(index)
+
+    def _answers_afresh(self, index: int) -> bool:
+        """Whether a later clause answers the question that the first one only talked around."""
+        word = self.reading.at(index)
+        if word.text == "i":
+            return self._states_other(index + 1)
+        if word.text in words.FUNCTION_WORDS or self._is_first_clause_full:
             return False
-        return not self._is_first_sentence_full and self._states_other(index)
+        if self._is_name(index):
+            return self._restates(self._phrase_end(index) + 1)
+        return self._states_other(index)
 
     @cached_property
-    def _is_first_sentence_full(self) -> bool:
-        """Whether the first sentence is an answer by itself, or speaks to the question."""
-        end = self._first_sentence_end + 1
+    def _is_first_clause_full(self) -> bool:
+        """Whether the first clause is an answer by itself, or speaks to the question."""
+        stop = self._first_sentence_end + 1
+        end = next((index for index in range(1, stop) if "," in self.reading.at(index).gap), stop)
+        if self.covered.isdisjoint(range(end)):
+            return True
         on_topic = any(map(self.reading.asks, self.reading.words[:end]))
         return on_topic or not any(map(self._is_other, range(end)))
 
@@ -206,7 +228,8 @@ class Rivals:
         if index < 0:
             return -1
         at = self.reading.at
-        for position in range(index + 1, index + 10):
+        turning = at(index).text in _SECOND_THOUGHTS or at(index).text in _TURNS
+        for position in range(index + turning, index + 10):
             if position in self.covered or at(position).text in words.NEGATIONS - {"no"}:
                 break
             if self._is_other(position) and (
@@ -241,7 +264,7 @@ class Rivals:
     @cached_property
     def _worked(self) -> bool:
         """Whether the reply works its way to a result, which then comes last."""
-        if self.reading.final.marked:
+        if self.reading.final.marked or self._asks_for_date:
             return False
         given = sum(
             word.number and word.unit != "th" and not is_year(word.text)
@@ -252,6 +275,11 @@ class Rivals:
             or "=" in self.reading.text
             or (given > 0 and bool(_WORKING.search(self.reading.text)))
         )
+
+    @cached_property
+    def _asks_for_date(self) -> bool:
+        opening = [word.text for word in self.reading.asked[:2]]
+        return opening in (["when", "did"], ["when", "was"], ["when", "is"], ["when", "does"])
 
     def _is_result(self, mention: Mention) -> bool:
         at = self.reading.at
@@ -267,6 +295,13 @@ class Rivals:
         others = self._other_numbers[is_year(word.text)]
         if at(mention.end).text == "=":
             return False
+        if (
+            others
+            and self.reading.asks(at(others[0] + 1))
+            and self.reading.is_new(at(mention.end))
+            and not self._worked
+        ):
+            return False  # In "6 legs and 8 eyes" the other number counts what was asked.
         if self._worked:
             led = mention.start == 0 and (
                 at(mention.end).opens or at(mention.end).text in ("because", "since")

@@ -10,7 +10,10 @@ from functools import lru_cache
 _SOUNDS = [
     (re.compile(pattern), sound)
     for pattern, sound in [
+        ("(?<=l)ves$", "f"),
+        ("ae$", "a"),
         (r"(?<=\w{4})(?:ation|ary|ing|ed|ism|es|s)$", ""),
+        (r"(?<=\w{5})(?:ical|ic|al|ist|ive|ion|ry|ment)$", ""),
         ("ph", "f"),
         ("ck|c(?!h)|kh|q", "k"),
         ("z", "s"),

@@ -5,7 +5,7 @@ from functools import lru_cache
 from podium.judging.lexical.choices import picked
 from podium.judging.lexical.doubts import Doubts
 from podium.judging.lexical.final_answer import final_answer
-from podium.judging.lexical.names import is_same_person
+from podium.judging.lexical.names import is_same_name
 from podium.judging.lexical.near import near_mentions
 from podium.judging.lexical.reading import Mention, Reading, Standing
 from podium.judging.lexical.references import references_of
@@ -76,8 +76,8 @@ def _free_text(reading: Reading) -> _Outcome:
         return Standing.SURE, _whole(reading), _SAME
     mentions = reading.mentions(references.forms)
     if not mentions:
-        if any(is_same_person(reading, form) for form in references.forms):
-            return Standing.SURE, _whole(reading), "names the same person"
+        if any(is_same_name(reading, form) for form in references.forms):
+            return Standing.SURE, _whole(reading), "gives the same name"
         return Standing.REFUSED, "", "does not give the reference"
     first = mentions[0]
     if first.form.sure and first.end - first.start == len(reading.words):

@@ -31,7 +31,8 @@ FILLERS = word_set(
     "probably likely exactly approximately roughly actually therefore thus hence let see step "
     "sorry hello hi thanks thank please hope helps based according currently today originally "
     "unfortunately generally typically usually historically traditionally officially name "
-    "choose chose pick picked select option choice alex total mr mrs ms dr sir 答案 答え"
+    "choose chose pick picked select option choice "
+    "alex total mr mrs ms dr sir 答案 答え"
 )
 NEGATIONS = word_set(
     "not never neither nor no cannot isnt arent wasnt werent dont doesnt didnt cant couldnt wont "
@@ -72,7 +73,8 @@ KINDS = word_set(
     "street magazine newspaper band orchestra team club fc language alphabet tribe people family "
     "tree fish bird plant flower cheese sauce gland bone muscle system series film movie show "
     "award awards prize war battle era period age god goddess book planet colour color number "
-    "project campaign tissue limited center centre order army gun rifle pistol dog terrier card brand letter"
+    "project campaign tissue limited center centre order army "
+    "gun rifle pistol dog terrier card brand letter"
 )
 TITLES = word_set(
     "king queen president general emperor pope prince princess lord lady captain doctor dr sir "
