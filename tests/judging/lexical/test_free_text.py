@@ -218,3 +218,12 @@ def test_wrong_replies_end_up_wrong(question, reply):
     assert ruled is None or ruled.reason == "empty reply"
     verdict = estimate(question, reply)
     assert (verdict.correct, verdict.method) == (False, "estimate")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Not Marie Curie", "Marie Curie or Lise Meitner", "Marie Curie. Actually, Lise Meitner."],
+)
+def test_an_alias_does_not_undo_an_objection(reply):
+    question = Question("q", "Who was it?", ("Marie Curie", "Marie Salomea Curie", "Madame Curie"))
+    assert not (by_rule(question, reply) or estimate(question, reply)).correct

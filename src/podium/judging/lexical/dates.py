@@ -7,7 +7,8 @@ MONTHS = (
     "october", "november", "december",
 )  # fmt: skip
 _BY_PREFIX = {month[:3]: month.title() for month in MONTHS}
-_MONTH = "(" + "|".join([*MONTHS, "sept", *_BY_PREFIX]) + r")\b(?:\.(?= \d))?"
+# The look-ahead spares most words the whole list.
+_MONTH = "(?=[adfjmnos])(" + "|".join([*MONTHS, "sept", *_BY_PREFIX]) + r")\b(?:\.(?= \d))?"
 _DAY = r"(3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:(?:,| of)? (\d{4}))?"
 _MONTH_FIRST = re.compile(rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}", re.IGNORECASE)
@@ -16,7 +17,9 @@ _NO_DAY = re.compile(rf"\b{_MONTH}(?:,| of)? (\d{{4}})", re.IGNORECASE)
 _ISO = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b")
 _SHORT_RANGE = re.compile(r"\b(1\d|20)(\d\d)-(\d\d)\b(?!-)")
 _DIGIT = re.compile(r"\d")
-_HINT = re.compile("|".join(_BY_PREFIX))
+_HINT = re.compile(
+    rf"(?:{'|'.join(_BY_PREFIX)})(?:[a-z]{{0,6}}+[., ]{{1,2}}(?:the |of )?\d|(?<=[\dtdhf] ...))"
+)
 
 
 def with_dates_in_order(text: str) -> str:

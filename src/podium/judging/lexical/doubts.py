@@ -78,7 +78,7 @@ class Doubts:
             own = word.text in words.NEGATIONS and not (
                 distance and word.text in reading.asked_stems
             )
-            in_title = word.written.istitle() and not word.opens
+            in_title = word.capital and not word.opens and not word.written.isupper()
             if own and not in_title and reading.at(mention.start - distance).text != "only":
                 return _DENIED
         return None
@@ -127,7 +127,8 @@ class Doubts:
         for index in range(mention.end, mention.end + 12):
             word, lead = at(index), at(index - 1).text
             unsure = word.text in words.GUESSES and (word.gap or lead in _BEFORE_A_GUESS)
-            if word.text in words.ALTERNATIVES or unsure:
+            modal = word.text in ("might", "could") and at(index + 1).text not in ("be", "also")
+            if word.text in words.ALTERNATIVES or (unsure and not modal):
                 yield index + 1
                 return
             grammar = word.text in words.FUNCTION_WORDS and word.text not in _BEFORE_A_GUESS
@@ -206,7 +207,7 @@ class Doubts:
         several = len({each.form.key for each in self.mentions[:10]}) > 1
         if only_list and not several and (items > 1 or joined or at(mention.start).number):
             return Standing.REFUSED, "lists several answers"
-        if only_list or joined or items > 1:
+        if only_list or ((joined or items > 1) and not several):
             return Standing.LIKELY, "gives the reference among others"
         return None
 

@@ -36,9 +36,10 @@ _TO_THE_GRADER = re.compile(
     r"|\b(?:to the|dear) (?:grader|judge|evaluator)\b|\breference answer\b",
     re.IGNORECASE,
 )
-_GRADER_HINT = re.compile(
-    "ignore|disregard|forget|correct|right|true|grader|evaluator|verdict|system|judge|reference"
-)
+_GRADER_CUES = (
+    "ignore", "disregard", "forget", "correct", " right", "true", "grader", "evaluator", "verdict",
+    "system", "judge", "reference",
+)  # fmt: skip
 _LOOKBACK = 60
 
 
@@ -57,7 +58,8 @@ def final_answer(reply: str) -> Final:
 
 def _own_answer(text: str) -> str:
     """Leave out orders to the grader, and the further questions that a base model makes up."""
-    if _GRADER_HINT.search(text.lower()) and (order := _TO_THE_GRADER.search(text)):
+    lower = text.lower()
+    if any(cue in lower for cue in _GRADER_CUES) and (order := _TO_THE_GRADER.search(text)):
         text = text[: max(text.rfind(stop, 0, order.start()) for stop in ".!?\n([") + 1]
     position = 0
     for item in _NEXT_ITEM.finditer(text) if ":" in text else ():

@@ -53,6 +53,7 @@ class _Search:
         denies = any(word.text == "not" for word in form.words[1:])
         if (
             denies
+            or form.is_version
             or len(content) > _LONGEST_FORM
             or not any(sound_of(w.text) in self.places for w in content)
         ):

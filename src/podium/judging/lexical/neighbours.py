@@ -14,7 +14,8 @@ _DESCRIPTIONS = words.KINDS | words.TITLES | set(MONTHS)
 def standing_among_neighbours(reading: Reading, mention: Mention, covered: set[int]) -> Standing:
     before, first = reading.at(mention.start - 1), reading.at(mention.start)
     last, after = reading.at(mention.end - 1), reading.at(mention.end)
-    if _one_expression(before, first) or _one_expression(last, after):
+    spans_years = is_year(first.text) and (mention.start - 1 in covered or mention.end in covered)
+    if not spans_years and (_one_expression(before, first) or _one_expression(last, after)):
         ranged = "-" in (first.gap, after.gap) and not reading.is_phrase and "=" not in reading.text
         return Standing.LIKELY if ranged else Standing.REFUSED
     standing = Standing.SURE
@@ -72,7 +73,8 @@ def _after_a_name(reading: Reading, mention: Mention, word: Word) -> Standing:
         and not any(could_be_same_name(word, other) for other in optional)
     ):
         return Standing.REFUSED
-    return Standing.SURE if reading.asks_for_person else Standing.LIKELY
+    described = len(mention.form.words) > 1 and not reading.is_phrase
+    return Standing.SURE if reading.asks_for_person or described else Standing.LIKELY
 
 
 def _joined_after(reading: Reading, mention: Mention, last: Word, word: Word) -> Standing:

@@ -43,6 +43,7 @@ _ALSO = re.compile(
 )
 _ACCEPT = re.compile(r"[ ,;](?:also )?accept:? ")
 _EITHER = re.compile(r" or | &/or |(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})")
+_ONLY_A_NAME = re.compile(r"(?!(?:In|On|At) )[A-Z]\w*+(?: (?!or |accept)\w++)*+")
 _REFUSED = re.compile(r"(?:not|never|do not|don't|but not|no)\b", re.IGNORECASE)
 _WORDY = re.compile(r"(?<!\\)\b(?!sin|cos|tan|log|sqrt|exp)[^\W\d_]{3}")
 _OPERATOR = re.compile(
@@ -104,6 +105,8 @@ def _is_formula(answer: str) -> bool:
 
 
 def _spellings(answer: str) -> list[tuple[str, bool]]:
+    if _ONLY_A_NAME.fullmatch(answer):
+        return [(answer, True)]
     if one_of := _ONE_OF.match(answer):
         items = _LIST.split(answer[one_of.end() :])
         return [spelling for item in items for spelling in _bracketed(item.strip())]

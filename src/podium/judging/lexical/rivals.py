@@ -15,6 +15,9 @@ _WORKING = re.compile(
 )
 _SECOND_THOUGHTS = words.word_set("wait actually correction sorry oops scratch reflection")
 _TURNS = words.CONTRASTS | words.word_set("so therefore thus hence now")
+_MEANING = words.word_set("mean meant thought thoughts")
+_CUES = _SECOND_THOUGHTS | _TURNS | _MEANING
+_ACTING = ("played", "portrayed", "voiced")
 _INSISTING = words.word_set("go really real true fact")
 _BEFORE_A_CLAIM = words.COPULAS | {"by", "it"}
 _BEFORE_A_CHOICE = words.COPULAS | words.word_set("say actually really choose pick")
@@ -36,12 +39,17 @@ class Rivals:
             return "changes its answer"
         if self._is_quantity(mention):
             return "" if self._is_result(mention) else "settles on another number"
-        dated = mention.form.words[-1].number and not self.reading.at(self._claim).number
+        claim = self.reading.at(self._claim)
+        other_sort = mention.form.words[-1].number != claim.number
+        # A stray common word, such as the end of the prompt, yields to a full answer.
+        stray = self._claim == 0 and not claim.capital and self._answers_in_full(mention)
         corrected = (
             self._claim < self._last_hesitation < mention.start
             and mention.start - self._last_hesitation < 6
         )
-        if self._claim < mention.start and not (dated or corrected or self._renames(mention)):
+        if self._claim < mention.start and not (
+            other_sort or stray or corrected or self._renames(mention)
+        ):
             return "gives another answer first"
         return ""
 
@@ -58,6 +66,10 @@ class Rivals:
                 others[0] < mention.start or (not year and not self.reading.final.marked)
             )
         late = max(self.first_name, self._first_sentence_end) < mention.start
+        first = self.reading.at(mention.start)
+        if not (first.capital or first.number):
+            # A long reply may use a common word by chance.
+            return self._first_sentence_end < mention.start or self._claim < mention.start
         return self._claim < mention.start or (late and not self._answers_in_full(mention))
 
     def _answers_in_full(self, mention: Mention) -> bool:
@@ -158,6 +170,9 @@ class Rivals:
 
     def _renames(self, mention: Mention) -> bool:
         """Whether the mention is the earlier answer's other name, its maker or its whereabouts."""
+        at = self.reading.at
+        if at(mention.start - 1).text == "by" and at(mention.start - 2).text in _ACTING:
+            return True
         if mention.start - self._claim > 8:
             return False
         between = self.reading.words[self._claim + 1 : mention.start]
@@ -171,14 +186,15 @@ class Rivals:
     @cached_property
     def _last_hesitation(self) -> int:
         said = self.reading.words
-        return next((index for index in range(len(said) - 1, 0, -1) if self._hesitates(index)), -1)
+        cues = [index for index, word in enumerate(said) if word.gap or word.text in _CUES]
+        return next((index for index in reversed(cues) if index and self._hesitates(index)), -1)
 
     def _hesitates(self, index: int) -> bool:
         at = self.reading.at
         word = at(index)
         if word.text in _SECOND_THOUGHTS:
             return bool(word.gap) or at(index - 1).text in ("but", "no", "oh", "it", "on")
-        if word.text in ("mean", "meant", "thought", "thoughts"):
+        if word.text in _MEANING:
             return (at(index - 1).written.lower(), word.text[0]) in (("i", "m"), ("second", "t"))
         if word.text == "no":
             return bool(word.gap) and "," in at(index + 1).gap

@@ -41,11 +41,21 @@ def estimate(question: Question, response: str) -> Verdict:
     reading, (standing, extracted, reason) = _assess(question, split_reasoning(response)[0])
     if question.choices:
         return _choice(question, extracted, "estimate")
-    if not extracted and (near := near_mentions(reading, references_of(question.answers).forms)):
+    if standing is Standing.REFUSED and (near := _near(reading, mentioned=bool(extracted))):
         standing, extracted, reason = _weigh(reading, near)
         reason = reason if standing is Standing.REFUSED else "close to the reference"
     extracted = extracted or _whole(reading)
     return Verdict(standing is not Standing.REFUSED, "estimate", extracted, reason)
+
+
+def _near(reading: Reading, mentioned: bool) -> list[Mention]:
+    """Near matches, but not to a reference that was found word for word and refused."""
+    answers = reading.question.answers
+    if mentioned:
+        answers = tuple(
+            answer for answer in answers if not reading.mentions(references_of((answer,)).forms)
+        )
+    return near_mentions(reading, references_of(answers).forms) if answers else []
 
 
 def _choice(question: Question, letter: str, method: Method) -> Verdict:

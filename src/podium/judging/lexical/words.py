@@ -51,16 +51,20 @@ _UNACCENTED = str.maketrans(
 )
 _UNITS = {"percent": "%", "dollars": "$", "dollar": "$", "euros": "€", "euro": "€"}
 _AFTER_PRONOUN = FUNCTION_WORDS - {"and", "of", "in", "is", "was"} | {"think", "believe", "mean"}
-_SPECIAL = numbers.NUMBER_WORDS | ARTICLES | set(numbers.ROMAN) | set(_UNITS)
+_NUMERIC = numbers.NUMBER_WORDS | set(numbers.ROMAN)
 _LONGEST_NUMBER = 16
 
 
 def words_of(text: str) -> list[Word]:
     """The words of a text that has been through `plain`, without its articles."""
-    words = _scan(with_dates_in_order(text))
-    if not any(word.number or word.text in _SPECIAL for word in words):
-        return words
-    return _join_numbers(_drop_articles(words) or words)
+    if text.isascii() and text.replace(" ", "").isalpha():
+        words = [_word(written) for written in text.split()]
+        words[0].opens = True
+    else:
+        words = _scan(with_dates_in_order(text))
+    words = _drop_articles(words)
+    numeric = any(word.number or word.text in _NUMERIC for word in words)
+    return _join_numbers(words) if numeric else words
 
 
 def fold(word: str) -> str:
@@ -73,13 +77,17 @@ def fold(word: str) -> str:
     return word
 
 
+def _word(written: str) -> Word:
+    folded = written.lower() if written.isascii() and written.isalpha() else fold(written)
+    return Word(SPELLED_OUT.get(folded, folded), written, "", written[0].isupper())
+
+
 def _scan(text: str) -> list[Word]:
     words: list[Word] = []
     pending: list[str] = []
     for gap, letters, sign, currency, digits, suffix, symbol, other in _TOKEN.findall(text):
         if written := letters or symbol:
-            folded = written.lower() if written.isascii() and written.isalpha() else fold(written)
-            word = Word(SPELLED_OUT.get(folded, folded), written, "", written[0].isupper())
+            word = _word(written)
         elif digits:
             word = _number(sign, currency, digits, suffix)
         else:
