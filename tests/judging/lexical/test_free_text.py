@@ -16,6 +16,9 @@ SURE = {
         (Marie) Curie | Who is Curie? | Marie Curie
         Alan Turing | Who is Turing? | Alan M. Turing
         C.S. Lewis | Clive Staples Lewis
+        the chemist Marie Curie | Marie Curie
+        about 40 litres | 40 liters
+        1867 | It opened in 18671. It is made of stone2.
         1914-18 | 1914–1918
         a sofa (or couch) | What is a couch? | sofas
         Aunt (or Miss) Polly | Miss Polly | Aunt Polly
@@ -152,6 +155,8 @@ WRONG = {
         Michael Jackson | Janet Jackson | Michael Jordan | Michael
         (James) Monroe | Marilyn Monroe
         George W. Bush | George H. W. Bush
+        son of John Smith | John Smith
+        1867 | 18671
         Richard III | Richard II | Richard | Richard I
         World War I | World War II
         Apollo 11 | Apollo 13 | Apollo

@@ -29,6 +29,7 @@ _EMPHASIS = re.compile(
 _FOOTNOTE = re.compile(
     r"(?<=[\w.,\"\]])\[\^?\d{1,2}\^?\]|(?<=[A-Za-z][a-z]{3})\d{1,2}(?=\.(?:\s|$))"
 )
+_MARKED_YEAR = re.compile(r"(?:(?<=[a-z,] )|(?<=[a-z]))(1[5-9]\d\d|20\d\d)[1-9]{1,2}(?=\.(?:\s|$))")
 _MATHS = re.compile(r"\$\$|\\[()\[\]]|(?<!\\)\$([^\s$](?:[^$\n]{0,200}[^\s$\\])?)\$(?!\d)")
 _STYLED = re.compile(r"\\(?:text\w{0,4}|math\w{2,3}|mbox|operatorname) ?\{([^{}]{0,500})\}")
 _FRACTION = re.compile(r"\\[dt]?frac ?(?:\{([^{}]{1,100})\} ?\{([^{}]{1,100})\}|(\d)(\d))")
@@ -65,7 +66,13 @@ def plain(text: str) -> str:
     if "*" in text or "_" in text:
         text = _EMPHASIS.sub("", text)
     text = _RUN_TOGETHER.sub(r"\g<0> ", text)
-    return (_FOOTNOTE.sub("", text) if _DIGIT.search(text) else text).strip()
+    return (_without_footnotes(text) if _DIGIT.search(text) else text).strip()
+
+
+def _without_footnotes(text: str) -> str:
+    """A mark stuck to a year looks like a longer number, unless words carry marks too."""
+    text, marks = _FOOTNOTE.subn("", text)
+    return _MARKED_YEAR.sub(r"\1", text) if marks else text
 
 
 def _without_latex(text: str) -> str:

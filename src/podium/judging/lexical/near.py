@@ -17,7 +17,7 @@ from podium.judging.lexical.words import Word, could_be_same_name, units_agree
 # The share of a long reference's own words that a reply must have.
 _ENOUGH = 0.5
 _LONGEST_FORM = 40
-_TELLING = words.QUALIFIERS | words.SUFFIXES - {"jr", "sr"}
+_TELLING = words.KIN | words.QUALIFIERS | words.SUFFIXES - {"jr", "sr"}
 _SLACK = 8
 _PROSE = 8
 _TELLING_LENGTH = 7
@@ -194,7 +194,7 @@ def _share(word: Word) -> Fraction | None:
 
 
 def _is_essential(word: Word) -> bool:
-    changes_meaning = word.text in words.QUALIFIERS or word.text in words.SUFFIXES
+    changes_meaning = word.text in _TELLING or word.text in words.SUFFIXES
     return word.number or len(word.text) == 1 or changes_meaning or word.text in words.NEGATIONS
 
 

@@ -44,6 +44,12 @@ _ALSO = re.compile(
 _ACCEPT = re.compile(r"[ ,;](?:also )?accept:? ")
 _EITHER = re.compile(r" or | &/or |(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})")
 _ONLY_A_NAME = re.compile(r"(?!(?:In|On|At) )[A-Z]\w*+(?: (?!or |accept)\w++)*+")
+# What stands before a full name or an amount only to describe it.
+_DESCRIBED = re.compile(
+    r"(?:(?!(?:of|and|or|not|to|in|near|from|with|than|as|for) )[a-z-]{3,}+ ){1,3}"
+    r"(?:by )?([A-Z][a-z]++(?: [A-Z][a-z.]++){1,2})"
+    r"|(?i:about|around|approximately|roughly|circa) (\d.*)"
+)
 _REFUSED = re.compile(r"(?:not|never|do not|don't|but not|no)\b", re.IGNORECASE)
 _WORDY = re.compile(r"(?<!\\)\b(?!sin|cos|tan|log|sqrt|exp)[^\W\d_]{3}")
 _OPERATOR = re.compile(
@@ -120,6 +126,8 @@ def _spellings(answer: str) -> list[tuple[str, bool]]:
             # "To be or not to be" and "Trick or treat" have the shape of alternatives too.
             found += [(option, sure and "/" in text) for option in options]
     for text, sure in found[:]:
+        if described := _DESCRIBED.fullmatch(text):
+            found.append((described[1] or described[2], sure))
         first, _, rest = text.partition(" ")
         if first in PREPOSITIONS or first in ("In", "On", "At"):
             found.append((rest, sure and (first.islower() or rest[:1].isdigit())))

@@ -52,10 +52,12 @@ GUESSES = word_set("maybe perhaps possibly either might could")
 ALIASES = word_set("known called aka named nicknamed referred specifically namely meaning")
 # Put before a name, these mention it only to place or compare something else.
 RELATIONS = word_set("near than beside outside behind beyond opposite resembles like unlike")
-BEARINGS = word_set(
-    "north south east west northeast northwest southeast southwest close next similar compared "
-    "miles km kilometres kilometers far away apart different neighbour neighbor rival friend "
+KIN = word_set(
     "son daughter father mother brother sister wife husband student pupil successor predecessor"
+)
+BEARINGS = KIN | word_set(
+    "north south east west northeast northwest southeast southwest close next similar compared "
+    "miles km kilometres kilometers far away apart different neighbour neighbor rival friend"
 )
 # These make another thing of the name they join: York and New York, lion and sea lion.
 QUALIFIERS = word_set(
