@@ -13,7 +13,7 @@ from podium.judging.judges import Grading
 from podium.judging.references import have_long_references
 from podium.questions import selection
 from podium.questions.encoding import read_text
-from podium.questions.reader import QuestionFile, read_questions
+from podium.questions.reader import QuestionFile
 from podium.records import Question
 
 logger = logging.getLogger("podium")
@@ -21,14 +21,7 @@ logger = logging.getLogger("podium")
 
 def load_questions(file: str | Path | None, settings: QuestionSettings, seed: int) -> QuestionFile:
     """The file's questions that pass the filters."""
-    read = read_questions(
-        file,
-        columns=settings.columns,
-        sheet=settings.sheet,
-        keep_media=settings.keep_media,
-        seed=seed,
-        date_order=settings.date_order,
-    )
+    read = settings.read(file, seed)
     for note in read.notes:
         logger.info(note)
     questions = read.questions

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 from podium.api.config import Votes
 from podium.api.validation import Settings
 from podium.questions.columns import parse_columns
+from podium.questions.reader import QuestionFile, read_questions
 
 
 def _one_or_more(value: Any) -> Any:
@@ -61,6 +62,17 @@ class QuestionSettings(FileSettings):
     category: Annotated[list[str], BeforeValidator(_one_or_more)] = []
     since: Annotated[datetime.date | None, _day(last=False)] = None
     until: Annotated[datetime.date | None, _day(last=True)] = None
+
+    def read(self, file: str | Path | None, seed: int) -> QuestionFile:
+        """Every usable question, before the filters."""
+        return read_questions(
+            file,
+            columns=self.columns,
+            sheet=self.sheet,
+            keep_media=self.keep_media,
+            seed=seed,
+            date_order=self.date_order,
+        )
 
 
 class JudgeSettings(Settings):

@@ -1,14 +1,7 @@
-"""Results go to stdout; progress and warnings go to stderr."""
+"""The output of `--json`."""
 
 import json
 import sys
-
-from rich.console import Console
-
-
-def console(*, stderr: bool = False) -> Console:
-    """A console that takes no text for markup. Pass others' text through `printable` too."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def print_json(value: object) -> None:

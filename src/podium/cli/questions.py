@@ -1,13 +1,13 @@
 """`podium questions`: show how a question file is read."""
 
 import logging
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Option
 
-from podium.cli.output import console, print_json
-from podium.text import count_of, printable, shorten
+from podium.cli import options
+from podium.cli.output import print_json
+from podium.text import count_of, shorten
 
 if TYPE_CHECKING:
     from podium.questions.reader import QuestionFile
@@ -16,52 +16,30 @@ if TYPE_CHECKING:
 _STYLES = {"jeopardy": "Jeopardy! style", "plain": "plain", "choice": "multiple choice"}
 
 
-class DateOrder(StrEnum):
-    DAY_FIRST = "day-first"
-    MONTH_FIRST = "month-first"
-
-
 def questions(
-    file: Annotated[
-        str | None,
-        typer.Argument(help="A question file or hf://datasets/… address. Default: starter pack."),
-    ] = None,
-    columns: Annotated[
-        str | None,
-        typer.Option(metavar="ROLE=NAME,…", help="Columns to use, as in question=Prompt,answer=3."),
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The worksheet, by name or number.")] = None,
-    keep_media: Annotated[
-        bool, typer.Option("--keep-media", help="Keep questions that need a picture or sound.")
-    ] = False,
-    date_order: Annotated[
-        DateOrder | None, typer.Option(help="How to read a date such as 01/02/2024.")
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Shuffles options that come in no order.")] = 0,
-    show: Annotated[int, typer.Option(min=0, help="How many questions to print.")] = 5,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print every question and skipped row as JSON.")
-    ] = False,
+    file: options.QuestionFile = None,
+    columns: options.Columns = None,
+    sheet: options.Sheet = None,
+    keep_media: options.KeepMedia = False,
+    date_order: options.DateOrder = None,
+    seed: options.Seed = 0,
+    show: Annotated[int, Option(min=0, metavar="N", help="How many questions to print.")] = 5,
+    as_json: options.Json = False,
 ) -> None:
     """Show how a question file is read."""
-    from podium.questions.columns import parse_columns
-    from podium.questions.reader import read_questions
+    flags = locals().copy()
+    from podium.api.settings import QuestionSettings
+    from podium.cli.flags import settings_from
+    from podium.report.terminal import console, print_line
 
-    read = read_questions(
-        file,
-        columns=None if columns is None else parse_columns(columns),
-        sheet=sheet,
-        keep_media=keep_media,
-        seed=seed,
-        date_order=None if date_order is None else date_order.value,
-    )
+    read = settings_from(QuestionSettings, flags).read(file, seed)
     if as_json:
         print_json(_as_json(read))
     else:
         lines = _overview(read)
         for question in read.questions[:show]:
             lines += ["", *_preview(question)]
-        console().print(printable("\n".join(lines)), soft_wrap=True)
+        print_line(console(), "\n".join(lines), wrap=False)
     logger = logging.getLogger("podium")
     for note in read.notes:
         logger.info(note)

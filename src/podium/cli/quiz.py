@@ -50,7 +50,8 @@ def quiz(
     """Ask several models the same questions, and test whether the gaps are real."""
     flags = locals().copy()
     from podium.api.quiz import QuizSettings, prepare_quiz
-    from podium.cli.running import run_session, settings_from
+    from podium.cli.flags import settings_from
+    from podium.cli.running import run_session
 
     session = prepare_quiz(file, models or [], judge, settings_from(QuizSettings, flags))
     run_session(session, dry_run=dry_run, as_json=as_json)

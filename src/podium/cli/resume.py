@@ -21,6 +21,7 @@ def resume(
     flags = locals().copy()
     from podium.api.resume import prepare_resume
     from podium.api.settings import RunSettings
-    from podium.cli.running import run_session, settings_from
+    from podium.cli.flags import settings_from
+    from podium.cli.running import run_session
 
     run_session(prepare_resume(settings_from(RunSettings, flags)), dry_run=dry_run, as_json=as_json)

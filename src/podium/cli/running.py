@@ -1,33 +1,20 @@
-"""What every command that calls models does: check its flags, play, print, and exit."""
+"""What every command that calls models does: play, print, and exit."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import typer
 
 from podium.api.session import Session, log_warnings
-from podium.api.validation import Settings, as_flag
 from podium.cli.output import print_json
 from podium.engine.plan import PLAIN_REPLY_TOKENS, REASONING_REPLY_TOKENS, Plan
-from podium.errors import InputError
 from podium.report import figures
 from podium.report.result import RunResult, total_of
 from podium.report.tables import table_of
-from podium.text import count_of, well_formed
+from podium.text import count_of
 
-S = TypeVar("S", bound=Settings)
 EXIT_INCOMPLETE = 3
-
-
-def settings_from(kind: type[S], flags: Mapping[str, Any]) -> S:
-    """Take the settings that `kind` knows from a command's parameters."""
-    values = {name: value for name, value in flags.items() if name in kind.model_fields}
-    for name, value in values.items():
-        if isinstance(value, str) and well_formed(value) != value:
-            raise InputError(f"{as_flag((name,))} is not valid text in this terminal's encoding.")
-    return kind.parse(values | {"report": not flags["no_report"]}, as_flag)
 
 
 def run_session(session: Session[Any], *, dry_run: bool, as_json: bool) -> None:

@@ -39,7 +39,7 @@ def pairs_table(pairs: Sequence[Pair], *, repeated: bool) -> Table:
             "95% interval": lambda pair: " to ".join(map(figures.points, pair.ci)),
             "n": lambda pair: f"{pair.n:,}",
             "p": lambda pair: figures.p_value(pair.p),
-            "Real?": lambda pair: "yes" if pair.significant else "not shown",
+            "Real?": lambda pair: "yes" if pair.significant else "tied",
         },
         [f"Points of accuracy on the n questions scored for both; p by {test}, Holm-corrected."],
         text_columns=2,
