@@ -36,7 +36,8 @@ def _from_catalogue(info: ModelInfo) -> Price | None:
     try:
         listed = genai_prices.calc_price(
             genai_prices.Usage(input_tokens=1, output_tokens=1),
-            info.name,
+            # Gemini lists its models under this prefix.
+            info.name.removeprefix("models/"),
             genai_request_timestamp=datetime.datetime.now(datetime.UTC),
             **whose,
         ).model_price
@@ -45,6 +46,8 @@ def _from_catalogue(info: ModelInfo) -> Price | None:
     prices = {name: getattr(listed, key) for name, key in _CATALOGUE_KEYS.items()}
     if prices["input"] is None or prices["output"] is None or listed.requests_kcount:
         return None  # Not billed by the token alone.
+    if getattr(listed, "output_reasoning_mtok", None) not in (None, prices["output"]):
+        return None  # Reasoning has a rate of its own.
     starts = {tier.start for price in prices.values() for tier in getattr(price, "tiers", ())}
     tiers = (
         Rates(above=start, **{n: _rate(p, start) for n, p in prices.items() if p is not None})

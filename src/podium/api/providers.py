@@ -1,13 +1,13 @@
 """From a model's name to its adapter."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from podium.api.config import Api
 from podium.api.validation import suggest
 from podium.errors import InputError
 from podium.models.base import Model
-from podium.models.endpoint import Timeouts, find_endpoint
+from podium.models.endpoint import Endpoint, Timeouts, find_endpoint
 from podium.models.services import SERVICES
 
 PROVIDERS = (*SERVICES, "hf", "python")
@@ -38,7 +38,21 @@ def open_model(
         from podium.models import hf
 
         return hf.open_model(name, params)
+    api = api or Api()
+    protocol = SERVICES[provider].protocol
+    if protocol == "bedrock":
+        from podium.models.bedrock import BedrockModel
+
+        return BedrockModel(name, params, api.base_url, api.api_key_env, timeouts)
+    from podium.models.anthropic import AnthropicModel
+    from podium.models.ollama import OllamaModel
     from podium.models.openai import OpenAIModel
 
-    api = api or Api()
-    return OpenAIModel(name, find_endpoint(provider, api.base_url, api.api_key_env, timeouts))
+    adapters: dict[str, Callable[[str, Endpoint], Model]] = {
+        "openai": OpenAIModel,
+        "anthropic": AnthropicModel,
+        "ollama": OllamaModel,
+    }
+    return adapters[protocol](
+        name, find_endpoint(provider, api.base_url, api.api_key_env, timeouts)
+    )

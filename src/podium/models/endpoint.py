@@ -2,13 +2,17 @@
 
 import ipaddress
 import os
+import re
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
-from podium.errors import InputError
+from podium.errors import Cause, FatalError, InputError, TransientError
 from podium.models.base import ModelInfo
 from podium.models.keys import read_key
-from podium.models.services import SERVICES, Service, service_at
+from podium.models.services import COMPATIBLE, SERVICES, Service, service_at
+
+CONNECT_TIMEOUT_S = 10.0
+CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,12 @@ class Timeouts:
     total_s: float = 1800.0
     # Between bytes. Some services send nothing at all while a model reasons.
     idle_s: float = 660.0
+
+    def too_slow(self, where: str, *, was_idle: bool) -> TransientError:
+        late = f"did not finish its reply in {self.total_s:g} s (timeout_s)"
+        if was_idle:
+            late = f"sent nothing for {self.idle_s:g} s (idle_timeout_s)"
+        return TransientError(Cause.TIMEOUT, f"{where} {late}.")
 
 
 @dataclass(frozen=True)
@@ -32,19 +42,52 @@ class Endpoint:
     timeouts: Timeouts = Timeouts()
 
     @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
     def is_local(self) -> bool:
-        host = urlsplit(self.url).hostname or ""
         try:
-            address = ipaddress.ip_address(host)
+            address = ipaddress.ip_address(self.host)
         except ValueError:
-            return host == "localhost" or host.endswith(".localhost")
+            return self.host == "localhost" or self.host.endswith(".localhost")
         return address.is_loopback or address.is_unspecified
 
+    @property
+    def key_advice(self) -> str:
+        if self.key_variable is None:
+            return "Name the key's variable with api_key_env."
+        return f"{'Check' if self.key else 'Set'} {self.key_variable}."
+
+    def require_key(self) -> None:
+        if self.key_is_required and not self.key:
+            advice = "name its variable with api_key_env"
+            if self.key_variable:
+                advice = f"set {self.key_variable}, or put it in .env"
+            raise FatalError(Cause.BAD_KEY, f"{self.url} needs a key: {advice}.")
+
     def describe(self, model: str) -> ModelInfo:
-        local = self.is_local
+        service = self.service
+        is_vendors = service.owns(self.host)
+        is_passed_on = service.cloud_models is not None and re.search(service.cloud_models, model)
+        local = (self.is_local or service.is_free) and not (is_vendors or is_passed_on)
         return ModelInfo(
-            self.provider, model, self.url, local=local, timing="queued" if local else "alone"
+            self.provider,
+            model,
+            self.url,
+            local=local,
+            concurrency=self._concurrency(),
+            timing="queued" if local else "alone",
         )
+
+    def _concurrency(self) -> int:
+        """A server behind `openai/` is known by its usual port."""
+        port = urlsplit(self.url).port
+        if self.service is COMPATIBLE and port:
+            for service in SERVICES.values():
+                if urlsplit(service.base_url or "").port == port:
+                    return service.concurrency
+        return self.service.concurrency
 
 
 def find_endpoint(
@@ -52,34 +95,69 @@ def find_endpoint(
     base_url: str | None = None,
     key_variable: str | None = None,
     timeouts: Timeouts | None = None,
+    usual_url: str | None = None,
 ) -> Endpoint:
-    """A provider's endpoint, or the one that an `api` block gives with `base_url`."""
+    """A provider's endpoint, or the one that an `api` block gives with `base_url`.
+
+    `usual_url` is the default for a service whose address only its own library knows.
+    """
     preset = SERVICES[provider]
-    setting = "base_url" if base_url else preset.url_variable
-    address = (base_url or os.environ.get(preset.url_variable) or preset.base_url or "").strip()
+    variable = _first_set(preset.url_variables)
+    address = base_url or os.environ.get(variable, "").strip() or preset.base_url or usual_url
     if not address:
-        raise InputError(f"{provider}/ needs the address of your service: set {setting}.")
-    url, query, host = _split_address(address, setting)
+        raise InputError(f"{provider}/ needs the address of your service: set {variable}.")
+    if preset.protocol == "ollama":
+        address = _from_ollama_host(address)
+    parts = _split_address(address, "base_url" if base_url else variable)
+    host = parts.hostname or ""
     service = service_at(provider, host)
+    path = re.sub(f"({service.path_suffix})$", "", parts.path.rstrip("/")) or service.default_path
     is_named = key_variable is not None
     if not is_named:
-        # A provider's usual key never follows a `base_url` to somebody else's host.
-        usual = service.key_variable if service.owns(host) else None
-        key_variable = usual if base_url else preset.key_variable
+        key_variable = _key_that_follows(service, host) if base_url else _usual_key(preset)
     return Endpoint(
         provider,
         service,
-        url,
-        query,
+        f"{parts.scheme}://{parts.netloc}{path}",
+        parts.query,
         key=read_key(key_variable) if key_variable else None,
         key_variable=key_variable,
-        key_is_required=is_named or service.owns(host),
+        key_is_required=is_named or (service.owns(host) and service.protocol != "bedrock"),
         timeouts=timeouts or Timeouts(),
     )
 
 
-def _split_address(address: str, setting: str) -> tuple[str, str, str]:
-    """The URL, its query and its host. Errors do not repeat the value, which may be a key."""
+def _first_set(variables: tuple[str, ...]) -> str:
+    """With none set, the last: the vendor's own name, which is the one to ask users for."""
+    return next((name for name in variables if os.environ.get(name, "").strip()), variables[-1])
+
+
+def _usual_key(service: Service) -> str:
+    return _first_set(service.key_variables)
+
+
+def _key_that_follows(service: Service, host: str) -> str | None:
+    """A provider's usual key never follows a `base_url` to somebody else's host."""
+    if not service.owns(host):
+        return None
+    if service.host_per_customer:
+        own_address = os.environ.get(_first_set(service.url_variables), "").strip()
+        if not re.match(rf"https?://{re.escape(host)}([:/?]|$)", own_address, re.IGNORECASE):
+            return None
+    return _usual_key(service)
+
+
+def _from_ollama_host(address: str) -> str:
+    """Ollama lets the scheme, host and port be left out, and is told 0.0.0.0 to listen widely."""
+    if "://" not in address:
+        place, slash, path = address.partition("/")
+        port = "" if re.search(r":\d+$", place) else ":11434"
+        address = f"http://{place}{port}{slash}{path}"
+    return re.sub(r"://(0\.0\.0\.0|\[::])?(?=:\d)", "://127.0.0.1", address, count=1)
+
+
+def _split_address(address: str, setting: str) -> SplitResult:
+    """Errors do not repeat the value, which may be a key."""
     try:
         parts = urlsplit(address)
         host, _ = parts.hostname, parts.port
@@ -93,5 +171,4 @@ def _split_address(address: str, setting: str) -> tuple[str, str, str]:
             f"{setting} holds a user name or password, which would be stored with the run. "
             "Put the key in a variable, and name it with api_key_env."
         )
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
-    return f"{parts.scheme}://{parts.netloc}{path}", parts.query, host
+    return parts

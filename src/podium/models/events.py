@@ -2,19 +2,30 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
 from podium.errors import TransientError
+from podium.records import Reply
 from podium.text import well_formed
 
 MOST_REPLY_CHARACTERS = 4_000_000
 # One JSON object: a whole reply, if the service does not stream.
 MOST_EVENT_BYTES = 32 * 2**20
 
+SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+
 Event = dict[str, Any]
 _decode = msgspec.json.Decoder().decode
+
+
+class ReplyReader(Protocol):
+    """Builds a reply from a service's events. A surprising shape may raise one of SHAPE_ERRORS."""
+
+    def feed(self, event: Event) -> None: ...
+
+    def finish(self) -> Reply: ...
 
 
 class NotJsonError(Exception):
@@ -30,6 +41,10 @@ def oversized() -> TransientError:
 
 def broken(what: str) -> TransientError:
     return TransientError("broken reply", f"The service's reply {what}.")
+
+
+def misshapen(error: Exception) -> TransientError:
+    return broken(f"has an unexpected shape ({type(error).__name__})")
 
 
 def decode_event(data: bytes) -> Event:
@@ -75,6 +90,9 @@ class EventSplitter:
         rest = bytes(self._buffer)
         if self._framing in ("sse", "lines"):
             yield from self._events([rest, b""])
+        elif rest.startswith(b"{"):
+            # One object, or a line for each from a stream that a proxy has relabelled.
+            yield from _decode_data(rest.splitlines())
         elif rest.strip():
             yield decode_event(rest)
 

@@ -5,43 +5,40 @@ import os
 import ssl
 import urllib.request
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import aiohttp
 import msgspec
-from msgspec.structs import replace
 from yarl import URL
 
 from podium.errors import Cause, FatalError, InputError, ModelError, TransientError
-from podium.models.endpoint import Endpoint
-from podium.models.events import Event, EventSplitter, NotJsonError, broken, decode_event
+from podium.models.endpoint import CA_VARIABLES, CONNECT_TIMEOUT_S, Endpoint
+from podium.models.events import (
+    SHAPE_ERRORS,
+    Event,
+    EventSplitter,
+    NotJsonError,
+    ReplyReader,
+    decode_event,
+    misshapen,
+)
 from podium.models.keys import Scrubber
 from podium.models.refusals import Refusal
 from podium.records import Reply
-from podium.text import shorten, well_formed
 from podium.version import __version__
 
-_CONNECT_TIMEOUT_S = 10.0
 _MOST_ERROR_BYTES = 64 * 1024
-_MOST_MESSAGE_CHARACTERS = 400
-
-
-class ReplyReader(Protocol):
-    """Builds a reply from a service's events. A surprising shape may raise anything."""
-
-    def feed(self, event: Event) -> None: ...
-
-    def finish(self) -> Reply: ...
 
 
 class HttpClient:
-    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._endpoint = endpoint
+        self._model = model
         self._headers = {
             "Content-Type": "application/json",
             "User-Agent": f"podium/{__version__}",
-            **(headers or {}),
+            **endpoint.service.headers,
         }
         if endpoint.key:
             name = endpoint.service.key_header
@@ -59,16 +56,9 @@ class HttpClient:
         """Post `body`, and return what `reader` makes of the response."""
         try:
             await self._exchange(path, body, reader.feed)
-            reply = reader.finish()
-            scrub = self._scrub
-            return replace(
-                reply,
-                text=scrub(reply.text),
-                reasoning=scrub(reply.reasoning),
-                model=scrub(well_formed(reply.model)),
-            )
-        except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
-            raise broken(f"has an unexpected shape ({type(error).__name__})") from None
+            return self._scrub.reply(reader.finish())
+        except SHAPE_ERRORS as error:
+            raise misshapen(error) from None
 
     async def fetch(self, path: str, body: dict[str, Any]) -> Event:
         """Post `body` to a route that answers with one object."""
@@ -105,7 +95,7 @@ class HttpClient:
                     if not chunk:
                         return
         except NotJsonError as error:
-            said = self._shown(error.data[:_MOST_ERROR_BYTES].decode(errors="replace"))
+            said = self._scrub.sentence(error.data[:_MOST_ERROR_BYTES].decode(errors="replace"))
             raise TransientError(
                 Cause.NOT_AN_API, f"{self._endpoint.url} sent something that is not JSON: {said}"
             ) from None
@@ -114,17 +104,13 @@ class HttpClient:
 
     def _open_session(self) -> aiohttp.ClientSession:
         endpoint = self._endpoint
-        if endpoint.key_is_required and not endpoint.key:
-            raise FatalError(
-                Cause.BAD_KEY,
-                f"{endpoint.url} needs a key: set {endpoint.key_variable}, or put it in .env.",
-            )
+        endpoint.require_key()
         self._session = aiohttp.ClientSession(
             # The engine's limiter bounds the connections.
             connector=aiohttp.TCPConnector(limit=0, ssl=_tls_context(endpoint.url)),
             timeout=aiohttp.ClientTimeout(
                 total=endpoint.timeouts.total_s,
-                sock_connect=_CONNECT_TIMEOUT_S,
+                sock_connect=CONNECT_TIMEOUT_S,
                 sock_read=endpoint.timeouts.idle_s,
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -159,19 +145,18 @@ class HttpClient:
             code = str(error.get("code"))
             if status is None and len(code) == 3 and code.isdecimal() and code >= "400":
                 status = int(code)
-        variable = endpoint.key_variable
-        key_advice = f"Check {variable}." if endpoint.key else f"Set {variable}."
+        shown = self._scrub.sentence(str(words))
         return Refusal(
             status,
-            f"{self._where} answered {status or 'with an error'}: {self._shown(str(words))}",
+            f"{self._where} answered {status or 'with an error'}: {shown}",
             evidence=json.dumps(said)[:_MOST_ERROR_BYTES],
             headers=headers or {},
-            key_advice=key_advice if variable else "Name the key's variable with api_key_env.",
-            name_advice="Check the model's name and the URL.",
+            key_advice=endpoint.key_advice,
+            name_advice=endpoint.service.name_advice.format(model=self._model),
         ).sort()
 
     def _sort_network_error(self, error: Exception) -> ModelError:
-        detail = self._shown(str(error) or type(error).__name__)
+        detail = self._scrub.sentence(str(error) or type(error).__name__)
         if isinstance(error, aiohttp.ClientSSLError):
             advice = "For a private certificate authority, set SSL_CERT_FILE."
             return FatalError(Cause.SETUP, f"No TLS connection to {self._where}: {detail} {advice}")
@@ -182,28 +167,20 @@ class HttpClient:
         )
         if isinstance(error, unreachable):
             if isinstance(error, aiohttp.ClientConnectorError) and (error.errno or 0) > 0:
-                detail = self._shown(os.strerror(error.errno or 0))
-            advice = "Check the URL, and that the server is running."
+                detail = self._scrub.sentence(os.strerror(error.errno or 0))
+            advice = self._endpoint.service.start_advice
             return TransientError(
                 Cause.UNREACHABLE, f"Cannot reach {self._where}: {detail} {advice}"
             )
         if isinstance(error, TimeoutError):
-            limits = self._endpoint.timeouts
-            late = f"did not finish its reply in {limits.total_s:g} s (timeout_s)"
-            if isinstance(error, aiohttp.SocketTimeoutError):
-                late = f"sent nothing for {limits.idle_s:g} s (idle_timeout_s)"
-            return TransientError(Cause.TIMEOUT, f"{self._where} {late}.")
+            was_idle = isinstance(error, aiohttp.SocketTimeoutError)
+            return self._endpoint.timeouts.too_slow(self._where, was_idle=was_idle)
         return TransientError("connection lost", f"Lost the connection to {self._where}: {detail}")
 
     @property
     def _where(self) -> str:
         proxy = f" (through the proxy {self._proxy.host}; see NO_PROXY)" if self._proxy else ""
         return self._endpoint.url + proxy
-
-    def _shown(self, text: str) -> str:
-        """Others' words as one short sentence. Keys go first, so that no cut leaves half of one."""
-        line = shorten(self._scrub(well_formed(text)), _MOST_MESSAGE_CHARACTERS)
-        return line if line.endswith((".", "!", "?", "…")) else f"{line}."
 
 
 def _proxy_for(url: str) -> URL | None:
@@ -228,7 +205,7 @@ def _tls_context(url: str) -> ssl.SSLContext | bool:
     if not url.startswith("https:"):
         return True
     context = ssl.create_default_context()
-    for variable in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+    for variable in CA_VARIABLES:
         if path := os.environ.get(variable):
             try:
                 context.load_verify_locations(path)

@@ -5,10 +5,15 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from podium.errors import InputError
+from podium.records import Reply
+from podium.text import shorten, well_formed
 
 # Shorter values are placeholders, such as "EMPTY", and hiding them would damage replies.
 _SHORTEST_SECRET = 8
+_MOST_MESSAGE_CHARACTERS = 400
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
@@ -37,3 +42,16 @@ class Scrubber:
         for secret in self._secrets:
             text = text.replace(secret, "[hidden]")
         return text
+
+    def reply(self, reply: Reply) -> Reply:
+        return replace(
+            reply,
+            text=self(reply.text),
+            reasoning=self(reply.reasoning),
+            model=self(well_formed(reply.model)),
+        )
+
+    def sentence(self, text: str) -> str:
+        """Others' words as one short sentence. Keys go first, so that no cut leaves half of one."""
+        line = shorten(self(well_formed(text)), _MOST_MESSAGE_CHARACTERS)
+        return line if line.endswith((".", "!", "?", "…")) else f"{line}."

@@ -3,9 +3,11 @@
 from typing import Any
 
 from podium.errors import CallError, Cause, TransientError
+from podium.models import ollama
 from podium.models.endpoint import Endpoint
 from podium.models.events import Event, StreamedText, broken, token_count
 from podium.models.http import HttpClient
+from podium.models.truncation import fail_if_cut
 from podium.records import Ending, Reply, Request, Usage
 
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
@@ -28,12 +30,13 @@ class OpenAIModel:
         self.info = endpoint.describe(name)
         self._service = endpoint.service
         self._limit_name = endpoint.service.token_limit
-        self._client = HttpClient(endpoint)
+        self._client = HttpClient(endpoint, name)
+        self._endpoint = endpoint
 
     async def complete(self, request: Request) -> Reply:
-        body = self._body(request)
+        body, reader = self._body(request), _ChatReader()
         try:
-            return await self._client.ask("/chat/completions", body, _ChatReader())
+            reply = await self._client.ask("/chat/completions", body, reader)
         except CallError as error:
             # A gateway in front of OpenAI looks like any other server until it says this.
             is_ours = "max_tokens" in body and "max_tokens" not in request.params
@@ -41,6 +44,10 @@ class OpenAIModel:
                 self._limit_name = "max_completion_tokens"
                 raise TransientError(error.cause, str(error)) from None
             raise
+        fail_if_cut(request, reply)
+        if reader.is_from_ollama:
+            await ollama.fail_if_cut_on_v1(self._endpoint, self.info.name, request, reply)
+        return reply
 
     async def close(self) -> None:
         await self._client.close()
@@ -70,9 +77,11 @@ class _ChatReader:
         self._usage: Event | None = None
         self._model = ""
         self._has_choices = False
+        self.is_from_ollama = False
 
     def feed(self, event: Event) -> None:
         self._model = event.get("model") or self._model
+        self.is_from_ollama |= event.get("system_fingerprint") == "fp_ollama"
         self._usage = event.get("usage") or self._usage
         for choice in event.get("choices") or ():
             if choice.get("index"):

@@ -22,6 +22,10 @@ _QUOTA = _any_of(
     "billing_(error|hard_limit)",
     "insufficient (balance|credits)",
     "reached your specified (workspace )?API usage limits",
+    r"reached your \w+ usage limit",
+    "quotaId.{0,60}PerDay",
+    "too many tokens per day",
+    "ServiceQuotaExceeded",
 )
 _OVERFLOW = _any_of(
     "context_length_exceeded",
@@ -34,6 +38,7 @@ _OVERFLOW = _any_of(
     "greater than the context length",
     "input token count.{0,40}exceeds",
     "request_too_large",
+    "context (the )?overflows",
 )
 _FILTERED = _any_of("content_filter", "content_policy", "moderation", "flagged", "invalid_prompt")
 _BAD_KEY = _any_of("invalid_api_key", "authentication_error", "API key (not valid|expired)")
@@ -42,13 +47,16 @@ _NOT_FOUND = _any_of(
     "not a valid model",
     "model.{0,80}(not found|not exist)",
     "model identifier is invalid",
+    "on-demand throughput",
 )
 _RATE_LIMITED = _any_of("rate_limit", "slow_down", "throttl")
 _INVALID = _any_of("invalid_request_error")
 # The `Request` field that a refusal is about, by the names that services use for it.
 _PARAMETERS = {
     "temperature": _any_of("temperature"),
-    "schema": _any_of("response_format", "schema", "output_?config", "structured output"),
+    "schema": _any_of(
+        "response_format", "schema", "output_?config", "structured output", "invalid format"
+    ),
 }
 
 

@@ -9,18 +9,33 @@ from typing import Any, Literal
 class Service:
     # None: the user must give one.
     base_url: str | None
-    url_variable: str
-    key_variable: str
-    protocol: Literal["openai"] = "openai"
+    # Of each, the first that is set counts.
+    url_variables: tuple[str, ...]
+    key_variables: tuple[str, ...]
+    protocol: Literal["openai", "anthropic", "ollama", "bedrock"] = "openai"
     # Hosts that are this service, whichever provider name or `api` block led to them.
     hosts: str | None = None
+    # Each customer has a host, so a host of this service may be a stranger's.
+    host_per_customer: bool = False
+    # What users leave at the end of the URL, and the path to use if none is left.
+    path_suffix: str = "/chat/completions"
+    default_path: str = ""
     key_header: str = "Authorization"
+    headers: dict[str, str] = field(default_factory=dict)
     token_limit: str = "max_tokens"
     structured_output: Literal["json_schema", "json_object"] = "json_schema"
     # Sent with every request, unless the user's params say otherwise.
     body: dict[str, Any] = field(default_factory=dict)
     # The provider's name in the price catalogue.
     catalogue: str | None = None
+    # No more than the server works on at once: a call in its queue hears nothing, and times out.
+    concurrency: int = 16
+    # Costs nothing on any of the user's machines, not only on this one.
+    is_free: bool = False
+    # Models that the server passes on to a paid service.
+    cloud_models: str | None = None
+    name_advice: str = "Check the model's name and the URL."
+    start_advice: str = "Check the URL, and that the server is running."
 
     def owns(self, host: str) -> bool:
         return self.hosts is not None and re.fullmatch(self.hosts, host) is not None
@@ -29,16 +44,125 @@ class Service:
 SERVICES = {
     "openai": Service(
         "https://api.openai.com/v1",
-        "OPENAI_BASE_URL",
-        "OPENAI_API_KEY",
+        ("OPENAI_BASE_URL",),
+        ("OPENAI_API_KEY",),
         hosts=r"(\w+\.)?api\.openai\.com",
         token_limit="max_completion_tokens",
         catalogue="openai",
     ),
+    "anthropic": Service(
+        "https://api.anthropic.com",
+        ("ANTHROPIC_BASE_URL",),
+        ("ANTHROPIC_API_KEY",),
+        protocol="anthropic",
+        hosts=r"api\.anthropic\.com",
+        path_suffix="/v1(/messages)?",
+        key_header="x-api-key",
+        # 2026-10-21 refuses a temperature even for the models that can use one.
+        headers={"anthropic-version": "2023-06-01"},
+        catalogue="anthropic",
+    ),
+    "ollama": Service(
+        "http://127.0.0.1:11434",
+        ("OLLAMA_BASE_URL", "OLLAMA_HOST"),
+        ("OLLAMA_API_KEY",),
+        protocol="ollama",
+        hosts=r"ollama\.com",
+        path_suffix="/(v1|api|api/chat)",
+        body={"truncate": False, "shift": False},
+        concurrency=1,
+        is_free=True,
+        cloud_models="[:-]cloud$",
+        name_advice="Check the name with `ollama list`, or run: ollama pull {model}",
+        start_advice="Start it with `ollama serve`, or set OLLAMA_HOST.",
+    ),
+    "bedrock": Service(
+        # boto3 knows the region's address, and AWS's own variables for it.
+        None,
+        ("BEDROCK_BASE_URL",),
+        ("BEDROCK_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"),
+        protocol="bedrock",
+        hosts=r"([\w-]+\.)?bedrock-runtime(-fips)?\.[\w-]+\.((vpce\.)?amazonaws\.com|api\.aws)",
+        catalogue="aws",
+        name_advice="Check the model's ID and AWS_REGION. Many IDs need a prefix, such as us.",
+        start_advice="Check AWS_REGION, and any endpoint URL that is set.",
+    ),
+    "openrouter": Service(
+        "https://openrouter.ai/api/v1",
+        ("OPENROUTER_BASE_URL",),
+        ("OPENROUTER_API_KEY",),
+        hosts=r"(\w+\.)?openrouter\.ai",
+        default_path="/api/v1",
+        # It would cut the middle out of a prompt that is too long.
+        body={"plugins": [{"id": "context-compression", "enabled": False}]},
+        catalogue="openrouter",
+        name_advice="Check the model's name, which is written openrouter/MAKER/MODEL.",
+    ),
+    "deepseek": Service(
+        "https://api.deepseek.com",
+        ("DEEPSEEK_BASE_URL",),
+        ("DEEPSEEK_API_KEY",),
+        hosts=r"api\.deepseek\.com",
+        structured_output="json_object",
+        catalogue="deepseek",
+    ),
+    "gemini": Service(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GEMINI_BASE_URL",),
+        ("GEMINI_API_KEY",),
+        hosts=r"generativelanguage\.googleapis\.com",
+        default_path="/v1beta/openai",
+        catalogue="google",
+    ),
+    "azure": Service(
+        None,
+        ("AZURE_BASE_URL", "AZURE_OPENAI_ENDPOINT"),
+        ("AZURE_API_KEY", "AZURE_OPENAI_API_KEY"),
+        hosts=r"[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com",
+        host_per_customer=True,
+        path_suffix="/chat/completions|^/openai",
+        default_path="/openai/v1",
+        key_header="api-key",
+        token_limit="max_completion_tokens",
+        catalogue="azure",
+        name_advice="Use the name of your deployment, and check AZURE_OPENAI_ENDPOINT.",
+    ),
+    "vllm": Service(
+        "http://127.0.0.1:8000/v1",
+        ("VLLM_BASE_URL",),
+        ("VLLM_API_KEY",),
+        default_path="/v1",
+        name_advice="Use the name that `vllm serve` was given, and check VLLM_BASE_URL.",
+        start_advice="Start it with `vllm serve MODEL`, or set VLLM_BASE_URL.",
+    ),
+    "lmstudio": Service(
+        "http://127.0.0.1:1234/v1",
+        ("LMSTUDIO_BASE_URL",),
+        ("LMSTUDIO_API_KEY",),
+        default_path="/v1",
+        concurrency=1,
+        name_advice="Check the name with `lms ls`.",
+        start_advice="Start it with `lms server start`, or set LMSTUDIO_BASE_URL.",
+    ),
+    "llamacpp": Service(
+        "http://127.0.0.1:9931/v1",
+        ("LLAMACPP_BASE_URL",),
+        ("LLAMACPP_API_KEY",),
+        default_path="/v1",
+        concurrency=4,
+        start_advice="Start it with `llama-server -m FILE.gguf --port 9931`, or set "
+        "LLAMACPP_BASE_URL. Older builds listen on port 8080.",
+    ),
 }
 
 # An unknown server behind `openai/`. Ollama and DeepSeek silently ignore the newer limit name.
-COMPATIBLE = replace(SERVICES["openai"], hosts=None, token_limit="max_tokens", catalogue=None)
+COMPATIBLE = replace(
+    SERVICES["openai"],
+    hosts=None,
+    token_limit="max_tokens",
+    catalogue=None,
+    cloud_models=SERVICES["ollama"].cloud_models,
+)
 
 
 def service_at(provider: str, host: str) -> Service:

@@ -1,0 +1,141 @@
+"""Anthropic's Messages API."""
+
+import re
+from typing import Any
+
+from podium.errors import CallError, TransientError
+from podium.models.endpoint import Endpoint
+from podium.models.events import Event, StreamedText, broken, token_count
+from podium.models.http import HttpClient
+from podium.models.truncation import fail_if_cut
+from podium.records import Ending, Reply, Request, Usage
+
+# A limit is required, and thinking counts against it. Only what is used is billed.
+DEFAULT_LIMIT = 32_000
+_MODEL_MAXIMUM = re.compile(r"max_tokens: \d+ > (\d+)")
+_SHARED_WINDOW = re.compile(r"exceed context limit: (\d+) \+ \d+ > (\d+)")
+_ENDINGS: dict[str, Ending] = {
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "pause_turn": "cut_off",
+    "refusal": "refused",
+    "schema_enforcement_failed": "malformed",
+    "tool_use": "malformed",
+}
+
+
+class AnthropicModel:
+    def __init__(self, name: str, endpoint: Endpoint) -> None:
+        self.info = endpoint.describe(name)
+        self._client = HttpClient(endpoint, name)
+        # Learnt from refusals: the model's own maximum, and what long prompts leave, by their hash.
+        self._maximum: int | None = None
+        self._room_left: dict[int, int] = {}
+
+    async def complete(self, request: Request) -> Reply:
+        body = self._body(request)
+        try:
+            reply = await self._client.ask("/v1/messages", body, _MessageReader())
+        except CallError as error:
+            if request.max_tokens is None and "max_tokens" not in request.params:
+                self._learn_limit(request, str(error))
+                if self._default_limit(request) < body["max_tokens"]:
+                    raise TransientError(error.cause, str(error)) from None
+            raise
+        fail_if_cut(request, reply)
+        return reply
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        body: dict[str, Any] = {
+            "model": self.info.name,
+            "messages": [message for message in request.messages if message.role != "system"],
+            "max_tokens": request.max_tokens or self._default_limit(request),
+            "stream": True,
+        }
+        if system := [message.content for message in request.messages if message.role == "system"]:
+            body["system"] = "\n\n".join(system)
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
+        body |= request.params
+        # The user's `effort` lives in the same object as the schema.
+        output = body.get("output_config", {})
+        if request.schema is not None and isinstance(output, dict):
+            schema = {"type": "json_schema", "schema": request.schema}
+            body["output_config"] = {"format": schema} | output
+        return body
+
+    def _default_limit(self, request: Request) -> int:
+        wanted = DEFAULT_LIMIT + token_count(request.params.get("thinking"), "budget_tokens")
+        room = self._room_left.get(hash(request.messages), wanted)
+        return min(wanted, room, self._maximum or wanted)
+
+    def _learn_limit(self, request: Request, refusal: str) -> None:
+        if found := _MODEL_MAXIMUM.search(refusal):
+            self._maximum = int(found[1])
+        elif found := _SHARED_WINDOW.search(refusal):
+            room = int(found[2]) - int(found[1])
+            if room >= request.answer_tokens:
+                self._room_left[hash(request.messages)] = room
+
+
+class _MessageReader:
+    """Reads a stream's events, or one whole message."""
+
+    def __init__(self) -> None:
+        self._text, self._thinking = StreamedText(), StreamedText()
+        self._stop_reason: str | None = None
+        self._usage: Event = {}
+        self._model = ""
+
+    def feed(self, event: Event) -> None:
+        match event.get("type"):
+            case "content_block_start":
+                self._read_block(event["content_block"])
+            case "content_block_delta":
+                self._read_block(event["delta"])
+            case "message_start":
+                self._read_message(event["message"])
+            case "message_delta":
+                self._read_message(event["delta"] | {"usage": event.get("usage")})
+            case "message":
+                self._read_message(event)
+
+    def finish(self) -> Reply:
+        if self._stop_reason is None:
+            raise broken("stopped before its end")
+        return Reply(
+            text=str(self._text),
+            reasoning=str(self._thinking),
+            ending=_ENDINGS.get(self._stop_reason, "finished"),
+            usage=_read_usage(self._usage),
+            model=str(self._model),
+        )
+
+    def _read_message(self, message: Event) -> None:
+        self._model = message.get("model") or self._model
+        self._stop_reason = message.get("stop_reason") or self._stop_reason
+        # Later counts are running totals, and null where they have not changed.
+        self._usage |= {name: n for name, n in (message.get("usage") or {}).items() if n}
+        for block in message.get("content") or ():
+            self._read_block(block)
+
+    def _read_block(self, block: Event) -> None:
+        self._text.add(block.get("text"))
+        self._thinking.add(block.get("thinking"))
+
+
+def _read_usage(usage: Event) -> Usage | None:
+    if not usage:
+        return None
+    cached = token_count(usage, "cache_read_input_tokens")
+    written = token_count(usage, "cache_creation_input_tokens")
+    return Usage(
+        input_tokens=token_count(usage, "input_tokens") + cached + written,
+        output_tokens=token_count(usage, "output_tokens"),
+        cached_tokens=cached,
+        cache_write_tokens=written,
+        reasoning_tokens=token_count(usage.get("output_tokens_details"), "thinking_tokens"),
+    )

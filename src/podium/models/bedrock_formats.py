@@ -1,0 +1,137 @@
+"""What Bedrock is sent and what it answers: Converse, and Llama 3's raw prompt format."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from podium.errors import CallError, Cause, FatalError
+from podium.models.events import Event, StreamedText, broken, token_count
+from podium.records import Ending, Message, Reply, Request, Usage
+
+# The most that Bedrock documents for Llama. Its default, 512, cuts long answers.
+LLAMA_LIMIT = 2048
+_LLAMA_CONTROL = re.compile(r"<\|(\w+_id|begin_of_text|end_of_text|python_tag)\|>")
+# The names that users know, and Converse's for them under `inferenceConfig`.
+_INFERENCE = {
+    "temperature": "temperature",
+    "max_tokens": "maxTokens",
+    "top_p": "topP",
+    "stop": "stopSequences",
+}
+_ENDINGS: dict[str, Ending] = {
+    "length": "cut_off",
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "guardrail_intervened": "refused",
+    "content_filtered": "refused",
+    "malformed_model_output": "malformed",
+    "malformed_tool_use": "malformed",
+    "tool_use": "malformed",
+}
+
+
+def converse_arguments(request: Request, params: dict[str, Any]) -> dict[str, Any]:
+    turns = [message for message in request.messages if message.role != "system"]
+    arguments: dict[str, Any] = {
+        "messages": [{"role": turn.role, "content": [{"text": turn.content}]} for turn in turns]
+    }
+    if system := [{"text": m.content} for m in request.messages if m.role == "system"]:
+        arguments["system"] = system
+    named = {"temperature": request.temperature, "max_tokens": request.max_tokens} | params
+    inference = {
+        theirs: named[ours] for ours, theirs in _INFERENCE.items() if named.get(ours) is not None
+    }
+    output = {}
+    if request.schema is not None:
+        schema = {"name": "reply", "schema": json.dumps(request.schema)}
+        output["textFormat"] = {"type": "json_schema", "structure": {"jsonSchema": schema}}
+    arguments |= {name: value for name, value in params.items() if name not in _INFERENCE}
+    for name, ours in (("inferenceConfig", inference), ("outputConfig", output)):
+        own = arguments.get(name, {})
+        if not isinstance(own, dict):
+            raise FatalError(Cause.SETUP, f"Write {name} in params as {{name: value}}.")
+        if ours:
+            arguments[name] = ours | own
+    return arguments
+
+
+def llama_body(request: Request, params: dict[str, Any]) -> dict[str, Any]:
+    """There is no place for a schema, so the prompt alone asks for the form."""
+    own = dict(params)
+    body: dict[str, Any] = {
+        "prompt": llama_prompt(request.messages),
+        "max_gen_len": own.pop("max_tokens", request.max_tokens or LLAMA_LIMIT),
+    }
+    if request.temperature is not None:
+        body["temperature"] = request.temperature
+    return body | own
+
+
+def llama_prompt(messages: Iterable[Message]) -> str:
+    pieces = ["<|begin_of_text|>"]
+    for message in messages:
+        if found := _LLAMA_CONTROL.search(message.content):
+            raise CallError(
+                Cause.REJECTED,
+                f"The prompt holds {found[0]}, which Llama's raw format cannot carry as text.",
+            )
+        pieces += [_llama_header(message.role), message.content.strip(), "<|eot_id|>"]
+    return "".join([*pieces, _llama_header("assistant")])
+
+
+def _llama_header(role: str) -> str:
+    return f"<|start_header_id|>{role}<|end_header_id|>\n\n"
+
+
+def llama_reply(answer: Event) -> Reply:
+    text = StreamedText()
+    text.add(answer["generation"])
+    usage = Usage(
+        token_count(answer, "prompt_token_count"), token_count(answer, "generation_token_count")
+    )
+    return Reply(
+        text=str(text),
+        ending=_ENDINGS.get(answer["stop_reason"], "finished"),
+        usage=None if usage == Usage() else usage,
+    )
+
+
+class ConverseReader:
+    """Reads a stream's events, or one whole response."""
+
+    def __init__(self) -> None:
+        self._text, self._reasoning = StreamedText(), StreamedText()
+        self._stop_reason: str | None = None
+        self._usage: Event | None = None
+
+    def feed(self, event: Event) -> None:
+        if "contentBlockDelta" in event:
+            self._read_block(event["contentBlockDelta"]["delta"])
+        for block in event.get("output", {}).get("message", {}).get("content", ()):
+            self._read_block(block)
+        self._stop_reason = event.get("messageStop", event).get("stopReason") or self._stop_reason
+        self._usage = event.get("metadata", event).get("usage") or self._usage
+
+    def finish(self) -> Reply:
+        if self._stop_reason is None:
+            raise broken("stopped before its end")
+        cached = token_count(self._usage, "cacheReadInputTokens")
+        written = token_count(self._usage, "cacheWriteInputTokens")
+        usage = Usage(
+            input_tokens=token_count(self._usage, "inputTokens") + cached + written,
+            output_tokens=token_count(self._usage, "outputTokens"),
+            cached_tokens=cached,
+            cache_write_tokens=written,
+        )
+        return Reply(
+            text=str(self._text),
+            reasoning=str(self._reasoning),
+            ending=_ENDINGS.get(self._stop_reason, "finished"),
+            usage=usage if self._usage else None,
+        )
+
+    def _read_block(self, block: Event) -> None:
+        self._text.add(block.get("text"))
+        reasoning = block.get("reasoningContent", {})
+        self._reasoning.add(reasoning.get("reasoningText", reasoning).get("text"))

@@ -1,0 +1,103 @@
+"""`ollama/` and `openai/` against a real Ollama server."""
+
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from huggingface_hub import snapshot_download
+
+import podium
+from podium.errors import Cause, InputError
+from podium.models.endpoint import find_endpoint
+from podium.models.ollama import OllamaModel
+from tests.models.hf.helpers import CHAT_MODEL
+from tests.support.adapters import ask
+from tests.support.runs import command_json, query, wait_until
+
+# A small window keeps an overlong prompt quick, and one thread suits a busy machine.
+MODELFILE = '''FROM ./weights
+TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+PARAMETER num_thread 1
+'''
+
+
+@pytest.fixture(scope="module")
+def address(require, tmp_path_factory):
+    program, home = require("ollama"), tmp_path_factory.mktemp("ollama")
+    weights = snapshot_download(
+        CHAT_MODEL, allow_patterns=["model.safetensors", "*config.json", "tokenizer.json"]
+    )
+    # Ollama refuses the cache's links, since they lead out of the folder.
+    shutil.copytree(weights, home / "weights")
+    (home / "Modelfile").write_text(MODELFILE, encoding="utf-8")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    variables = os.environ | {
+        "HOME": str(home),
+        "OLLAMA_HOST": f"127.0.0.1:{port}",
+        "OLLAMA_MODELS": str(home / "models"),
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_CONTEXT_LENGTH": "256",
+    }
+
+    def is_listening():
+        assert server.poll() is None, (home / "log").read_text(encoding="utf-8")
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with (home / "log").open("wb") as log:
+        options = {"env": variables, "cwd": home, "stdout": log, "stderr": log}
+        with subprocess.Popen([program, "serve"], **options) as server:
+            try:
+                wait_until(is_listening)
+                subprocess.run([program, "create", "smol"], check=True, timeout=200, **options)
+                yield variables["OLLAMA_HOST"]
+            finally:
+                server.terminate()
+    shutil.rmtree(home)
+
+
+@pytest.fixture(autouse=True)
+def pointed(address, environment):
+    environment.update(OLLAMA_HOST=address, OPENAI_BASE_URL=f"http://{address}/v1")
+
+
+def test_both_adapters_play_and_an_overlong_prompt_is_not_scored(folder):
+    # Only a little too long, so that the reported length alone would not give the cut away.
+    filler = "Extraordinarily, unquestionably, incomprehensibly long-winded. " * 24
+    rows = ["question,answer", "What is the capital of France?,Paris", f'"{filler}Say yes.",yes']
+    (folder / "quiz.csv").write_text("\n".join(rows), encoding="utf-8")
+    (folder / "podium.yaml").write_text(
+        "contestants:\n"
+        "- {name: native, model: ollama/smol, params: {num_ctx: 256}}\n"
+        "- {name: compatible, model: openai/smol}\n",
+        encoding="utf-8",
+    )
+    flags = ["--temperature", 0, "--max-tokens", 12, "--system", "", "--no-report"]
+    result = command_json("quiz", "quiz.csv", *flags, "--out", "run")
+    assert result["complete"]
+    for seat in result["contestants"]:
+        assert (seat["n"], seat["failed"], seat["cost"]) == (1, 1, 0)
+    stored = [str(row) for row in query(folder / "run", "SELECT * FROM calls")]
+    assert sum("Paris" in row for row in stored) == 2
+    assert sum(Cause.OVERFLOW in row for row in stored) == 2
+
+
+async def test_the_window_is_sized_past_the_servers_default_and_a_schema_holds():
+    model = OllamaModel("smol", find_endpoint("ollama"))
+    schema = {"type": "string", "enum": ["quince"]}
+    reply = await model.complete(ask("a " * 250, schema=schema, max_tokens=12, seed=2**62))
+    await model.close()
+    assert reply.text.strip() == '"quince"'
+    assert reply.usage.input_tokens > 256
+
+
+def test_the_test_call_says_how_to_get_a_missing_model(sums):
+    with pytest.raises(InputError, match="ollama pull absent"):
+        podium.quiz(sums(1), "ollama/absent")
