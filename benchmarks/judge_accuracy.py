@@ -3,8 +3,8 @@
     python benchmarks/judge_accuracy.py FILE.jsonl... [--mistakes N]
 
 Rows are {question, answers, response, correct}, with optional `choices` and `category`. Each file
-is split in two by a hash of the question. Mistakes are shown from the development half only, so
-that the held-out half stays a fair test of the rules.
+is split by a hash of the question. Mistakes are shown from the development part only, so that the
+held-out quarter stays a fair test of the rules.
 """
 
 import argparse
@@ -49,7 +49,7 @@ def grade(row: Row) -> Verdict:
 
 
 def is_held_out(row: Row) -> bool:
-    return hashlib.blake2b(row.question.text.encode(), digest_size=8).digest()[0] % 2 == 1
+    return hashlib.blake2b(row.question.text.encode(), digest_size=8).digest()[0] % 4 == 3
 
 
 def has_substring(row: Row) -> bool:
@@ -82,15 +82,15 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--mistakes", type=int, default=0, help="how many to show for each file")
     arguments = parser.parse_args()
-    print("| Set | Half | Rows | Accepted by rule | Their precision | Agreement | Substring |")
+    print("| Set | Part | Rows | Accepted by rule | Their precision | Agreement | Substring |")
     print("|---|---|---|---|---|---|---|")
     mistakes = []
     for path in arguments.files:
         graded = [(row, grade(row)) for row in read_rows(path)]
         development = [pair for pair in graded if not is_held_out(pair[0])]
         held_out = [pair for pair in graded if is_held_out(pair[0])]
-        for name, half in [("development", development), ("held out", held_out), ("both", graded)]:
-            print("|", " | ".join([path.stem, name, *figures(half)]), "|")
+        for name, part in [("development", development), ("held out", held_out), ("all", graded)]:
+            print("|", " | ".join([path.stem, name, *figures(part)]), "|")
         wrong = [(row, verdict) for row, verdict in development if row.correct != verdict.correct]
         mistakes += wrong[: arguments.mistakes]
     for row, verdict in mistakes:

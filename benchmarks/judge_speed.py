@@ -24,6 +24,7 @@ AWKWARD = [
     "The sea is calm today. ", "not Oslo, ", "Oslo or ", "Christiania ", "B A ", "42 + ", "1", "1,",
     "million ", "a", " ", "\n", ".", "-", "*", "_", "$", "(", "[", "\\boxed{", "\\frac{", "<think>",
     "Answer: ", "not the answer is ", "Q: x\n", "What is ", "May 1 ", "a'", "東", "e\u0301",
+    "Old Town or ", "42 or ",
 ]  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from podium.judging.lexical import vocabulary as words
 from podium.judging.lexical.neighbours import standing_among_neighbours
 from podium.judging.lexical.reading import Mention, Reading, Standing
 from podium.judging.lexical.rivals import Rivals
+from podium.judging.lexical.topics import asks_about
 
 Finding = tuple[Standing, str]
 _SURE: Finding = (Standing.SURE, "gives the reference")
@@ -49,6 +50,7 @@ class Doubts:
         worst = objection or (_SURE if mention.form.sure else (Standing.LIKELY, "gives an alias"))
         for check in (
             self._incidental,
+            self._asked_about,
             self._echoed,
             self._extended,
             self._in_passing,
@@ -122,7 +124,8 @@ class Doubts:
         first = at(mention.end)
         if "/" in first.gap or ("?" in first.gap and "?" in at(mention.end + 1).gap):
             yield mention.end
-        if self.reading.is_new(first) and "," not in first.gap and not at(mention.end - 1).number:
+        goes_on = self.reading.is_new(first) and first.text not in words.ALTERNATIVES
+        if goes_on and "," not in first.gap and not at(mention.end - 1).number:
             return
         for index in range(mention.end, mention.end + 12):
             word, lead = at(index), at(index - 1).text
@@ -160,12 +163,18 @@ class Doubts:
         is_letter = len(first.text) == 1 and first.capital
         return None if is_letter else (Standing.REFUSED, "uses the reference as an ordinary word")
 
+    def _asked_about(self, mention: Mention) -> Finding | None:
+        refused = self.reading.text.endswith("?") and asks_about(self.reading, mention)
+        return (Standing.REFUSED, "asks about something else") if refused else None
+
     def _echoed(self, mention: Mention) -> Finding | None:
         reading = self.reading
         if not reading.was_asked(mention.form):
             return None
         if self.rivals.repeats_question(mention):
             return Standing.REFUSED, "only repeats the question"
+        if self.rivals.completes_question(mention):
+            return None
         return Standing.LIKELY, "picks the reference from the question"
 
     def _extended(self, mention: Mention) -> Finding | None:
@@ -205,6 +214,12 @@ class Doubts:
             return Standing.REFUSED, "only repeats the question"
         # Where the references are themselves several things, naming more of them is no hedge.
         several = len({each.form.key for each in self.mentions[:10]}) > 1
+        if (
+            self.reading.asks_for_several
+            and not only_list
+            and len(self.reading.question.answers) > 1
+        ):
+            return None
         if only_list and not several and (items > 1 or joined or at(mention.start).number):
             return Standing.REFUSED, "lists several answers"
         if only_list or ((joined or items > 1) and not several):

@@ -13,6 +13,8 @@ class Final(Struct, frozen=True):
     marked: bool
     # False if something was set aside that only a judge model can weigh.
     whole: bool
+    # Whether the middle of a very long answer was left out.
+    abridged: bool = False
 
 
 _LABEL = re.compile(
@@ -41,6 +43,8 @@ _GRADER_CUES = (
     "system", "judge", "reference",
 )  # fmt: skip
 _LOOKBACK = 60
+# Weighing words is slow, and an answer stands near the start or the end.
+LONGEST_READ = 20_000
 
 
 def final_answer(reply: str) -> Final:
@@ -53,6 +57,9 @@ def final_answer(reply: str) -> Final:
     if "box" in kept:
         answer, boxed = _unboxed(answer)
         start = start or boxed
+    if len(answer) > LONGEST_READ:
+        ends = answer[: LONGEST_READ // 2], answer[-LONGEST_READ // 2 :]
+        return Final("\n".join(ends).strip(), start > 0, whole=False, abridged=True)
     return Final(answer.strip(), start > 0, whole)
 
 

@@ -41,12 +41,15 @@ _COMMANDS = {
     "left": "", "right": "", "displaystyle": "", "!": "", ",": " ", ";": " ", "\\": " ",
     "quad": " ", "approx": "≈",
 }  # fmt: skip
+_ALREADY_PLAIN = re.compile(r"[A-Za-z][a-z]*+(?:,? [A-Za-z][a-z]*+)*+[.?]?")
 _DIGIT = re.compile("[0-9]")
 _NESTING = 3
 
 
 def plain(text: str) -> str:
     """The text without its formatting. Case and accents stay."""
+    if _ALREADY_PLAIN.fullmatch(text):
+        return text
     if "`" in text:
         text = text.replace("`", "")
     if not text.isascii():
@@ -65,7 +68,8 @@ def plain(text: str) -> str:
         text = _without_latex(text)
     if "*" in text or "_" in text:
         text = _EMPHASIS.sub("", text)
-    text = _RUN_TOGETHER.sub(r"\g<0> ", text)
+    if _RUN_TOGETHER.search(text):
+        text = _RUN_TOGETHER.sub(r"\g<0> ", text)
     return (_without_footnotes(text) if _DIGIT.search(text) else text).strip()
 
 

@@ -1,6 +1,7 @@
 """Finds the reference in a reply that gives most of it: a surname, a spelling, another order."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
@@ -11,13 +12,18 @@ from podium.judging.lexical.dates import MONTHS, is_year
 from podium.judging.lexical.numbers import value_of
 from podium.judging.lexical.reading import Mention, Reading
 from podium.judging.lexical.references import Form
-from podium.judging.lexical.spelling import is_slip, sound_of
+from podium.judging.lexical.spelling import is_derived, is_misspelt, is_slip, sound_of
 from podium.judging.lexical.words import Word, could_be_same_name, units_agree
 
 # The share of a long reference's own words that a reply must have.
 _ENOUGH = 0.5
+_ENOUGH_OF_A_DESCRIPTION = 0.25
+_EXPLANATION = 12
 _LONGEST_FORM = 40
 _TELLING = words.KIN | words.QUALIFIERS | words.SUFFIXES - {"jr", "sr"}
+_LINKS = (words.FUNCTION_WORDS | words.PARTICLES) - {"a"}
+_DYNASTIC = words.word_set("president presidency senator governor son father grandson family")
+_DECADE = re.compile(r"\d{3}0s")
 _SLACK = 8
 _PROSE = 8
 _TELLING_LENGTH = 7
@@ -41,25 +47,48 @@ class _Search:
         self.reading = reading
         self.prose = prose = len(reading.words) > _PROSE
         self.sounds = [sound_of(_unstuck(word) if prose else word.text) for word in reading.words]
-        self.places: dict[str, list[int]] = defaultdict(list)
+        self.by_initial: dict[str, list[int]] = defaultdict(list)
         for index, sound in enumerate(self.sounds):
-            self.places[sound].append(index)
+            self.by_initial[sound[:1]].append(index)
+        self.has_initials = any(word.written.isupper() for word in reading.words)
+        self._places: dict[str, list[int]] = {}
+
+    def places(self, text: str) -> list[int]:
+        """Where the reply has the word, in any spelling or part of speech."""
+        if text not in self._places:
+            sound = sound_of(text)
+            self._places[text] = [
+                index
+                for index in self.by_initial.get(sound[:1], ())
+                if self.sounds[index] == sound or self._is_variant(text, index)
+            ]
+        return self._places[text]
+
+    def _is_variant(self, text: str, index: int) -> bool:
+        word, after = self.reading.words[index], self.reading.at(index + 1)
+        if text[1:2] != word.text[1:2] and text[-3:] != word.text[-3:]:
+            return False
+        if word.number or not self.reading.is_new(word):
+            return False
+        # Julian is not Julia, nor the Dominican Republic Dominica.
+        exact = word.capital and (
+            self.reading.asks_for_person or (after.text in words.KINDS and after.capital)
+        )
+        return is_misspelt(text, word.text) or (is_derived(text, word.text) and not exact)
 
     def find(self, form: Form) -> Iterator[Mention]:
         if form.words[0].number and len(form.words) == 1:
             yield from self._amounts(form)
-        yield from self._by_initials(form)
-        content = [word for word in form.words if word.text not in words.FUNCTION_WORDS - {"a"}]
-        denies = any(word.text == "not" for word in form.words[1:])
-        if (
-            denies
-            or form.is_version
-            or len(content) > _LONGEST_FORM
-            or not any(sound_of(w.text) in self.places for w in content)
-        ):
+            yield from self._years_within(form)
+        if self.has_initials or form.words[0].written.isupper():
+            yield from self._by_initials(form)
+        content = [word for word in form.words if word.text not in _LINKS or word.written == "May"]
+        if len(content) > _LONGEST_FORM or not any(self.places(word.text) for word in content):
+            return
+        if form.whole or form.is_version or any(word.text == "not" for word in form.words[1:]):
             return
         needed = [word for word in content if not self.reading.asks(word)]
-        anchors = {place for word in needed for place in self.places.get(sound_of(word.text), ())}
+        anchors = {place for word in needed for place in self.places(word.text)}
         reach, end = len(form.words) + _SLACK, 0
         for anchor in sorted(anchors):
             if anchor < end:
@@ -75,25 +104,30 @@ class _Search:
 
     def _align(self, needed: list[Word], anchor: int, reach: int) -> dict[int, int]:
         """Where the reply has each needed word, near the anchor."""
-        window = self.sounds[anchor : anchor + reach]
         matched = {}
         for index, word in enumerate(needed):
-            sound = sound_of(word.text)
-            if sound in window:
-                if not units_agree(word, self.reading.at(anchor + window.index(sound))):
+            places = self.places(word.text)
+            near = places[bisect_left(places, anchor) : bisect_left(places, anchor + reach)]
+            if near:
+                if not units_agree(word, self.reading.at(near[0])):
                     return {}
-                matched[index] = anchor + window.index(sound)
+                matched[index] = near[0]
             elif not word.number:
                 for place in range(max(anchor - 2, 0), min(anchor + 3, len(self.sounds))):
-                    if is_slip(sound, self.sounds[place]) or self._runs_on(word, place):
+                    if self._slips(word, place) or self._runs_on(word, place):
                         matched[index] = place
         return matched
 
+    def _slips(self, word: Word, place: int) -> bool:
+        # A last "e" is silent to `sound_of`, but it makes Michelle of Michael.
+        feminine = word.text.endswith("le") != self.reading.words[place].text.endswith("le")
+        return not feminine and is_slip(sound_of(word.text), self.sounds[place])
+
     def _runs_on(self, word: Word, place: int) -> bool:
-        """Whether the reply has the word with the next one stuck to it."""
+        """Whether the reply has the word with a small one stuck to it."""
         text = self.reading.words[place].text
-        stuck = text.startswith(word.text) and text[len(word.text) :] in words.PREPOSITIONS
-        return stuck and word.capital and self.prose
+        extra = text.removeprefix(word.text) if word.capital else text.removesuffix(word.text)
+        return self.prose and extra != text and extra in words.PREPOSITIONS | {"the", "and", "is"}
 
     def _amounts(self, form: Form) -> Iterator[Mention]:
         """The same share in another notation: 50% or 2/4 for 1/2."""
@@ -104,6 +138,13 @@ class _Search:
             if word.number and _share(word) == wanted:
                 yield Mention(index, index + 1, Form([word], form.key, False))
 
+    def _years_within(self, form: Form) -> Iterator[Mention]:
+        """A year of the decade that the reference names."""
+        if _DECADE.fullmatch(form.words[0].text):
+            for index, word in enumerate(self.reading.words):
+                if is_year(word.text) and word.text[:3] == form.words[0].text[:3]:
+                    yield Mention(index, index + 1, Form([word], form.key, False))
+
     def _by_initials(self, form: Form) -> Iterator[Mention]:
         """The initials of a name: UK for United Kingdom, and the other way round."""
         if len(form.words) == 1 and form.words[0].written.isupper() and self.reading.is_phrase:
@@ -112,21 +153,27 @@ class _Search:
                 yield Mention(0, len(self.reading.words), Form(spelled, form.key, False))
         named = [word for word in form.words if word.text not in words.FUNCTION_WORDS]
         if len(named) > 1 and all(word.capital and word.text.isalpha() for word in named):
-            for index in self.places.get("".join(word.text[0] for word in named), ()):
+            for index in self.places("".join(word.text[0] for word in named)):
                 word = self.reading.words[index]
                 if word.written.isupper() and not self.reading.asks(word):
                     yield Mention(index, index + 1, Form([word], form.key, False))
 
     def _is_enough(self, form: Form, given: list[Word], missing: list[Word], span: range) -> bool:
         if not missing:
+            if self._is_sequel(given, span):
+                return False
             # One more initial makes another person: George W. and George H. W. Bush.
             initials = sum(len(self.reading.at(index).text) == 1 for index in span)
             return not 0 < sum(len(word.text) == 1 and word.capital for word in given) < initials
         if any(word.text in MONTHS for word in form.words) and any(w.number for w in form.words):
             return self._is_coarser_date(given, span)
-        if self._is_replaced(form, missing, span):
+        # In a term of two words, as in "polar bear", another word makes another thing.
+        reworded = len(form.words) > 2 and self._describes(form)
+        if not reworded and self._is_replaced(form, missing, span):
             return False
         if all(word.text in words.KINDS | words.QUALIFIERS | words.TITLES for word in given):
+            return False
+        if self._may_be_a_relative(form, given):
             return False
         if _gives_a_name(form, given) or (given[0].number and _only_units(form, missing)):
             return True
@@ -141,11 +188,33 @@ class _Search:
         )
         share = len(given) / (len(given) + len(missing))
         telling = self.prose and len(given[0].text) >= _TELLING_LENGTH
+        if self._describes(form) and (
+            len(given) > 1 or given[-1] is form.words[-1] or len(given[0].text) >= _TELLING_LENGTH
+        ):
+            return share >= _ENOUGH_OF_A_DESCRIPTION
         return (
             (len(given) > 1 or telling)
             and (share >= _ENOUGH or len(given) > 2)
             and not (listed and self.reading.is_phrase)
         )
+
+    def _is_sequel(self, given: list[Word], span: range) -> bool:
+        """A plural makes another title: Alien and Aliens."""
+        said = self.reading.at(span.start).text
+        return len(given) == 1 and said == given[0].text + "s" and self.reading.asks_for_work
+
+    def _may_be_a_relative(self, form: Form, given: list[Word]) -> bool:
+        """Offices run in families, where a middle name is what tells John Quincy Adams apart."""
+        if len(form.words) != 3 or given != form.words[::2] or len(form.words[1].text) == 1:
+            return False
+        dynastic = any(word.text in _DYNASTIC for word in self.reading.asked)
+        return dynastic and all(word.capital for word in form.words)
+
+    def _describes(self, form: Form) -> bool:
+        """Whether reply and reference are descriptions, which agree with few words in common."""
+        common = not any(word.capital or word.number for word in form.words[1:])
+        length = _PROSE if len(form.words) > 2 else _EXPLANATION
+        return common and len(self.reading.words) > length
 
     def _is_coarser_date(self, given: list[Word], span: range) -> bool:
         """A year will do for "when", unless the reply gives another day or month."""
@@ -170,11 +239,16 @@ class _Search:
                 continue
             inside_name = index in span and word.capital and not any(w.capital for w in missing)
             measured = index == span.stop and reading.at(index - 1).number
-            named = word.capital and any(other.capital for other in missing)
+            named = word.capital and any(
+                other.capital and other.text not in words.TITLES for other in missing
+            )
             modifier = index < span.start and len(span) == 1 and form.words[0] in missing
             if modifier and not word.capital and not form.words[0].capital:
                 return True
-            if not inside_name and (reading.is_phrase or measured or named or word.number):
+            titled = all(other.text in words.TITLES for other in missing) and index < span.start
+            if not (inside_name or titled) and (
+                reading.is_phrase or measured or named or word.number
+            ):
                 return True
         return False
 

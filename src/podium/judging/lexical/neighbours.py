@@ -28,12 +28,14 @@ def standing_among_neighbours(reading: Reading, mention: Mention, covered: set[i
         start = mention.start
         while reading.at(start - 1).capital and reading.at(start).gap in ("", "."):
             start -= 1
-        glossed = "(" in after.gap or (after.text in ("in", "from") and last.capital)
+        glossed = "(" in after.gap or (after.text in ("in", "from", "by") and last.capital)
         rest = [
             *range(start),
             *range(len(reading.words) if glossed else mention.end, len(reading.words)),
         ]
-        if any(_adds(reading, reading.words[index]) for index in rest if index not in covered):
+        day = mention.start - 1 if before.number and first.text in MONTHS else -1
+        rest = [index for index in rest if index not in covered and index != day]
+        if any(_adds(reading, reading.words[index]) for index in rest):
             return min(standing, Standing.LIKELY)
     return standing
 
@@ -51,6 +53,8 @@ def _one_expression(left: Word, right: Word) -> bool:
 def _joined_before(reading: Reading, mention: Mention, word: Word, first: Word) -> Standing:
     if word.text in _OPERATORS or (first.number and word.text in _BOUNDS and reading.is_phrase):
         return Standing.REFUSED
+    if word.number and len(first.text) == 1 and reading.is_phrase:
+        return Standing.REFUSED  # A factor: 2π is not π.
     if word.text == "great" and not first.gap:
         return Standing.LIKELY  # Praise as often as part of a name.
     if word.text in words.QUALIFIERS and (word.capital or not first.capital or first.gap):
@@ -98,7 +102,17 @@ def _joined_after(reading: Reading, mention: Mention, last: Word, word: Word) ->
 def _before_a_word(reading: Reading, mention: Mention, last: Word, word: Word) -> Standing:
     if word.capital and last.capital and mention.form.words[-1].capital:
         surname = len(mention.form.words) == 1 and reading.asks_for_person
-        return Standing.REFUSED if not surname and len(reading.words) < 12 else Standing.LIKELY
+        # People, places and works are told apart by an added word; other things are described.
+        exact = reading.asks_for_person or reading.asks_for_place or reading.asks_for_work
+        another = (
+            exact
+            or last.text != mention.form.words[-1].text
+            or word.gap
+            or word.text in words.TITLES | words.PLACES
+        )
+        initials = word.written.isupper()
+        refused = another and not (surname or initials) and len(reading.words) < 12
+        return Standing.REFUSED if refused else Standing.LIKELY
     # Salts and acids are named by adding a word: carbon monoxide is not carbon.
     if word.text.endswith(("ide", "ate", "ite", "acid")) and reading.is_phrase:
         return Standing.REFUSED

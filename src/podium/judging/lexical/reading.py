@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from msgspec import Struct
 
@@ -11,11 +11,21 @@ from podium.judging.lexical.final_answer import Final
 from podium.judging.lexical.markup import plain
 from podium.judging.lexical.question_form import without_opener
 from podium.judging.lexical.references import Form, literal
-from podium.judging.lexical.vocabulary import COPULAS, FILLERS, FUNCTION_WORDS, PEOPLE, PLACES
+from podium.judging.lexical.vocabulary import (
+    COPULAS,
+    FILLERS,
+    FUNCTION_WORDS,
+    PEOPLE,
+    PLACES,
+    WORKS,
+)
 from podium.judging.lexical.words import Word, key_of, units_agree, words_of
 from podium.records import Question
 
 _FORMULA_LEAD = re.compile(r"[\w' ()]{1,200}(?:=| is )")
+# Asked when, "in 18991." is a year with a footnote mark stuck to it.
+_WHEN = re.compile(r"^when\b|\b(?:what|which) year\b", re.IGNORECASE)
+_MARKED_YEAR = re.compile(r"(1[5-9]\d\d|20\d\d)(?<=[a-z,] \d{4})[1-9]{1,3}(?=\.(?:\s|$))")
 _LONGEST_PHRASE = 8
 _EDGE = Word("", "", "\n", opens=True)
 _EMPTY_WORDS = FUNCTION_WORDS | FILLERS | {""}
@@ -37,6 +47,7 @@ class Mention(Struct, frozen=True, gc=False):
     form: Form
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Enough of a word to know it again in another number or tense."""
     return word.removesuffix("s")[:6].removesuffix("e") if word.isalpha() else word
@@ -57,6 +68,8 @@ class Reading:
         self.question = question
         self.final = final
         self.text = without_opener(final.text)
+        if _MARKED_YEAR.search(self.text) and _WHEN.search(question.text):
+            self.text = _MARKED_YEAR.sub(r"\1", self.text)
         self.words = words_of(self.text)
         self.key = key_of(self.words)
 
@@ -89,6 +102,20 @@ class Reading:
     def asks_for_person(self) -> bool:
         personal = any(word.text in PEOPLE for word in self.asked)
         return (personal or self.final.text[:3].lower() == "who") and not self.asks_for_place
+
+    @cached_property
+    def asks_for_several(self) -> bool:
+        """As do "What are…", "Who were…" and "Which rivers…"."""
+        opening = [word.text for word in self.asked[:6]]
+        if len(opening) < 3 or opening[0] in ("how", "when"):
+            return False
+        nouns = takewhile(lambda text: text not in FUNCTION_WORDS, opening[1:])
+        plural = any(noun.endswith("s") and not noun.endswith(("ss", "us", "is")) for noun in nouns)
+        return (plural and opening[0] in ("what", "which", "name")) or opening[1] in ("are", "were")
+
+    @property
+    def asks_for_work(self) -> bool:
+        return any(word.text in WORKS for word in self.asked)
 
     def asks(self, word: Word) -> bool:
         return word.text not in FUNCTION_WORDS and stem(word.text) in self.asked_stems
@@ -125,7 +152,8 @@ class Reading:
         return word.text not in _EMPTY_WORDS and stem(word.text) not in self.asked_stems
 
     def was_asked(self, form: Form) -> bool:
-        return _spaced(form.words) in self._asked_line
+        last = form.words[-1].text
+        return stem(last) in self.asked_stems and _spaced(form.words) in self._asked_line
 
     @cached_property
     def _asked_line(self) -> str:

@@ -2,15 +2,17 @@
 
 import re
 from functools import lru_cache
+from itertools import islice, permutations
 
 from msgspec import Struct
 
 from podium.judging.lexical.markup import plain
+from podium.judging.lexical.numbers import CARDINALS
 from podium.judging.lexical.vocabulary import KINDS, PREPOSITIONS
 from podium.judging.lexical.words import Word, key_of, words_of
 
 
-class Form(Struct, frozen=True):
+class Form(Struct, frozen=True, gc=False):
     """One way to give the answer."""
 
     words: list[Word]
@@ -19,6 +21,8 @@ class Form(Struct, frozen=True):
     sure: bool
     # The optional words that the reference puts before this form: "(James) Buchanan".
     optional: tuple[Word, ...] = ()
+    # Whether every word is needed, as in "(2 of)" a list.
+    whole: bool = False
 
     @property
     def is_version(self) -> bool:
@@ -34,7 +38,7 @@ class References(Struct, frozen=True):
 
 _BRACKETS = re.compile(r"\(([^()]*)\)")
 _ONE_OF = re.compile(r"\((?:any )?(?:1|one) of(?: \w+)?\):?", re.IGNORECASE)
-_SEVERAL_OF = re.compile(r"\((?:any )?(\d|two|three|four|both) of\)", re.IGNORECASE)
+_SEVERAL_OF = re.compile(r"\((?:any )?(\d|two|three|four|both) of(?: \w+)?\):?", re.IGNORECASE)
 _LIST = re.compile(r",|;|&/or|&| and/or | and | or |/", re.IGNORECASE)
 _ALSO = re.compile(
     r"(?:or|also accept|accept|also|a\.?k\.?a\.?|also known as)\b:? (.+)"
@@ -42,7 +46,10 @@ _ALSO = re.compile(
     re.IGNORECASE,
 )
 _ACCEPT = re.compile(r"[ ,;](?:also )?accept:? ")
-_EITHER = re.compile(r" or | &/or |(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})")
+_EITHER = re.compile(
+    r" or (?!(?:more|less|fewer|older|younger|later|earlier|so)\b)"
+    r"| &/or |(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})"
+)
 _ONLY_A_NAME = re.compile(r"(?!(?:In|On|At) )[A-Z]\w*+(?: (?!or |accept)\w++)*+")
 # What stands before a full name or an amount only to describe it.
 _DESCRIBED = re.compile(
@@ -58,6 +65,9 @@ _OPERATOR = re.compile(
 )
 _REMARKS = KINDS | {"disambiguation", "song", "album", "novel", "surname", "city", "name"}
 _HONORIFICS = ("sir", "senator", "cardinal", "president", "emperor", "professor", "admiral")
+# An answer that the rest of the reference only comments on.
+_COMMENTED = re.compile(r"(.+?), (?:who|which|in|with|because)\b.*|(.{20,}?[a-z]{2})\. [A-Z].*")
+_MOST_SELECTIONS = 360
 # The cache is bounded in bytes as well as in entries.
 _LONGEST_CACHED = 4000
 
@@ -73,18 +83,28 @@ def literal(text: str) -> str:
 def _read(answers: tuple[str, ...]) -> References:
     forms: dict[str, Form] = {}
     literals = set()
-    for answer in map(plain, answers):
-        if not any(map(str.isalnum, answer)) or _is_formula(answer):
+    for answer in dict.fromkeys(map(plain, answers)):
+        if _is_formula(answer):
             literals.add(literal(answer))
             continue
-        leading = _BRACKETS.match(answer)
-        optional = tuple(words_of(leading[1])) if leading and leading[1].istitle() else ()
-        for text, sure in _spellings(answer):
-            for words in _wordings(words_of(text)):
-                key = key_of(words)
-                if key and not (key in forms and forms[key].sure):
-                    forms[key] = Form(words, key, sure, optional)
+        for form in _forms(answer):
+            if not (form.key in forms and forms[form.key].sure):
+                forms[form.key] = form
     return References(tuple(forms.values()), frozenset(literals - {""}))
+
+
+def _forms(answer: str) -> list[Form]:
+    optional: tuple[Word, ...] = ()
+    whole = False
+    if answer[0] == "(" and (leading := _BRACKETS.match(answer)):
+        optional = tuple(words_of(leading[1])) if leading[1].istitle() else ()
+        whole = bool(_SEVERAL_OF.match(answer))
+    return [
+        Form(words, key_of(words), sure, optional, whole)
+        for text, sure in dict.fromkeys(_spellings(answer))
+        for words in _wordings(words_of(text))
+        if words
+    ]
 
 
 _cached = lru_cache(maxsize=512)(_read)
@@ -96,8 +116,8 @@ def _wordings(words: list[Word]) -> list[list[Word]]:
     if len(words) < 2:
         return found
     first, texts = words[0].text, [word.text for word in words]
-    named = all(word.capital and word.text not in KINDS for word in words[1:])
-    if named and (first in ("mount", "river") or (first in _HONORIFICS and len(words) <= 4)):
+    titled = first in ("mount", "river") or (first in _HONORIFICS and len(words) <= 4)
+    if titled and all(word.capital and word.text not in KINDS for word in words[1:]):
         found.append(words[1:])
     if texts.count("and") == 1 and len(words) <= 5 and not any(word.gap for word in words):
         joint = texts.index("and")
@@ -107,7 +127,9 @@ def _wordings(words: list[Word]) -> list[list[Word]]:
 
 
 def _is_formula(answer: str) -> bool:
-    return not _WORDY.search(answer) and bool(_OPERATOR.search(answer))
+    if _WORDY.search(answer):
+        return False
+    return not any(map(str.isalnum, answer)) or bool(_OPERATOR.search(answer))
 
 
 def _spellings(answer: str) -> list[tuple[str, bool]]:
@@ -116,8 +138,8 @@ def _spellings(answer: str) -> list[tuple[str, bool]]:
     if one_of := _ONE_OF.match(answer):
         items = _LIST.split(answer[one_of.end() :])
         return [spelling for item in items for spelling in _bracketed(item.strip())]
-    if _SEVERAL_OF.match(answer):
-        return [(_BRACKETS.sub("", answer), True)]
+    if several := _SEVERAL_OF.match(answer):
+        return [(choice, True) for choice in _selections(several[1], answer[several.end() :])]
     found = []
     for part in [answer] if "(also accept" in answer else _ACCEPT.split(answer):
         found += _bracketed(part)
@@ -125,13 +147,24 @@ def _spellings(answer: str) -> list[tuple[str, bool]]:
         if len(options := _EITHER.split(text)) > 1:
             # "To be or not to be" and "Trick or treat" have the shape of alternatives too.
             found += [(option, sure and "/" in text) for option in options]
+    if commented := _COMMENTED.fullmatch(answer):
+        found.append((commented[1] or commented[2], False))
     for text, sure in found[:]:
         if described := _DESCRIBED.fullmatch(text):
             found.append((described[1] or described[2], sure))
         first, _, rest = text.partition(" ")
-        if first in PREPOSITIONS or first in ("In", "On", "At"):
+        if first in PREPOSITIONS or first in ("In", "On", "At", "his", "her", "your", "their"):
             found.append((rest, sure and (first.islower() or rest[:1].isdigit())))
     return found
+
+
+def _selections(count: str, listed: str) -> list[str]:
+    """Every way to name `count` of the listed items."""
+    items = [item.strip() for item in _LIST.split(_BRACKETS.sub("", listed)) if item.strip()]
+    size = int(count) if count.isdecimal() else CARDINALS.get(count.lower(), 2)
+    orders = islice(permutations(items, max(size, 2)), _MOST_SELECTIONS)
+    joined = [(", ".join(order[:-1]), order[-1]) for order in orders]
+    return [listed, *(start + joint + last for start, last in joined for joint in (" and ", ", "))]
 
 
 def _bracketed(answer: str) -> list[tuple[str, bool]]:
@@ -150,7 +183,9 @@ def _bracketed(answer: str) -> list[tuple[str, bool]]:
             ]
         elif not _REFUSED.match(inside):
             found.append((_BRACKETS.sub("", before + inside + after), True))
-            if not after.strip() and before.endswith(" "):
+            if inside[:1].isdigit() and before.lstrip()[:1].isdigit():
+                found.append((inside, False))  # The same amount in other units.
+            elif not after.strip() and before.endswith(" "):
                 found += _alias(without, inside)
     return found
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 from podium.judging.lexical import vocabulary as words
+from podium.judging.lexical.agents import is_agent
 from podium.judging.lexical.dates import MONTHS, is_year
 from podium.judging.lexical.reading import Mention, Reading
 from podium.judging.lexical.references import Form
@@ -17,10 +18,11 @@ _SECOND_THOUGHTS = words.word_set("wait actually correction sorry oops scratch r
 _TURNS = words.CONTRASTS | words.word_set("so therefore thus hence now")
 _MEANING = words.word_set("mean meant thought thoughts")
 _CUES = _SECOND_THOUGHTS | _TURNS | _MEANING
-_ACTING = ("played", "portrayed", "voiced")
 _INSISTING = words.word_set("go really real true fact")
 _BEFORE_A_CLAIM = words.COPULAS | {"by", "it"}
 _BEFORE_A_CHOICE = words.COPULAS | words.word_set("say actually really choose pick")
+_BEFORE_A_FACT = words.word_set("by in on at of as")
+_PRONOUNS = words.word_set("it he she they")
 _NOWHERE = 1 << 62
 
 
@@ -41,15 +43,11 @@ class Rivals:
             return "" if self._is_result(mention) else "settles on another number"
         claim = self.reading.at(self._claim)
         other_sort = mention.form.words[-1].number != claim.number
-        # A stray common word, such as the end of the prompt, yields to a full answer.
-        stray = self._claim == 0 and not claim.capital and self._answers_in_full(mention)
         corrected = (
             self._claim < self._last_hesitation < mention.start
             and mention.start - self._last_hesitation < 6
         )
-        if self._claim < mention.start and not (
-            other_sort or stray or corrected or self._renames(mention)
-        ):
+        if self._claim < mention.start and not (other_sort or corrected or self._renames(mention)):
             return "gives another answer first"
         return ""
 
@@ -62,15 +60,38 @@ class Rivals:
             others = self._other_numbers[year]
             if self._worked:
                 return bool(others) and not self.reading.final.marked
-            return bool(others) and (
-                others[0] < mention.start or (not year and not self.reading.final.marked)
-            )
+            if not others or others[0] < mention.start:
+                return bool(others)
+            stated = mention.start <= self._first_sentence_end and self._answers_in_full(mention)
+            return not (year or self.reading.final.marked or stated)
+        if is_year(self.reading.at(mention.end - 1).text) and self._asks_for_date:
+            return any(index < mention.start for index in self._other_numbers[True][:1])
+        if is_agent(self.reading, mention):
+            return False
         late = max(self.first_name, self._first_sentence_end) < mention.start
         first = self.reading.at(mention.start)
         if not (first.capital or first.number):
             # A long reply may use a common word by chance.
             return self._first_sentence_end < mention.start or self._claim < mention.start
-        return self._claim < mention.start or (late and not self._answers_in_full(mention))
+        in_full = not late or self._answers_in_full(mention) or self._follows_introduction(mention)
+        return self._claim < mention.start or not in_full
+
+    def _follows_introduction(self, mention: Mention) -> bool:
+        """As in "Jaws is a film of 1975. It was directed by…", whose first names are no answer."""
+        said = self.reading.words[: self._first_sentence_end + 1]
+        verb = next((at for at, word in enumerate(said) if word.text in words.COPULAS), 0)
+        subject = any(map(self.reading.asks, said[:verb])) and self.first_name > verb
+        if not (subject and self.reading.at(verb + 1).article):
+            return False
+        before = self.reading.clause_before(mention.start, stops="", reach=30)
+        start = mention.start - len(before)
+        subject_again = self.reading.at(start).text in _PRONOUNS or self.reading.at(start).article
+        if not subject_again or self.reading.at(mention.start - 1).text in words.COPULAS:
+            return False
+        slot = self.reading.at(mention.start - 1).text not in words.PREPOSITIONS - _BEFORE_A_FACT
+        if self.reading.at(mention.start - 1).text == "by" and any(w.text == "by" for w in said):
+            return False
+        return slot and not any(map(self._is_name, range(start + 1, mention.start)))
 
     def _answers_in_full(self, mention: Mention) -> bool:
         """Whether the mention's sentence restates the question, and names nothing else first."""
@@ -81,6 +102,18 @@ class Rivals:
             lambda word: not word.opens, self.reading.words[mention.end : mention.end + 12]
         )
         return sum(map(self.reading.asks, [*before, *after])) > 1
+
+    def completes_question(self, mention: Mention) -> bool:
+        """Whether the reply opens with the question's own words, made a statement about a name."""
+        at, end = self.reading.at, self._first_sentence_end + 1
+        if "?" in self.reading.text or not (at(mention.start).capital or at(mention.start).number):
+            return False
+        if at(mention.start).number and mention.start < end and not self.options:
+            return not (self._worked or self._other_numbers[False] or self._other_numbers[True])
+        if mention.start == 0:
+            return self._restates(mention.end) and self.reading.asks(at(end - 1))
+        stated = at(mention.start - 1).text in _BEFORE_A_CLAIM and mention.end == end
+        return stated and not any(map(self._is_other, range(end)))
 
     def repeats_question(self, mention: Mention) -> bool:
         """Whether a mention has the neighbours it had in the question, or nothing marks it out."""
@@ -119,13 +152,24 @@ class Rivals:
     @cached_property
     def _first_sentence_end(self) -> int:
         said = self.reading.words
-        return next((index for index in range(1, len(said)) if said[index].opens), len(said)) - 1
+        later = range(self._start + 1, len(said))
+        return next((index for index in later if said[index].opens), len(said)) - 1
+
+    @cached_property
+    def _start(self) -> int:
+        """Past the few words with which a base model finishes the question before answering it."""
+        said = self.reading.words
+        if "\n\n" not in self.reading.text or said[0].capital or said[0].number:
+            return 0
+        start = next((at for at, word in enumerate(said[:8]) if at and "\n\n" in word.gap), 0)
+        restated = sum(map(self.reading.asks, said[start : start + 12])) > 1
+        return start if restated and self.covered.isdisjoint(range(start)) else 0
 
     @cached_property
     def _claim(self) -> int:
         """Where the first sentence ends a phrase that it puts forward as the answer."""
         at = self.reading.at
-        for start in range(self._first_sentence_end + 1):
+        for start in range(self._start, self._first_sentence_end + 1):
             if start in self.covered:
                 break
             list_number = not start and at(0).number and at(1).opens
@@ -148,7 +192,7 @@ class Rivals:
         first, after = at(start), at(end + 1)
         stops = any(mark in after.gap for mark in ",;(—")
         closed = after.opens or stops or after.text in words.CONTRASTS
-        if start:
+        if start > self._start:
             slot = at(start - 1).text in _BEFORE_A_CLAIM or ":" in first.gap
             named = first.capital or (end == start and not first.text.endswith("ed"))
             return slot and closed and named and first.text not in words.DENIALS
@@ -170,8 +214,7 @@ class Rivals:
 
     def _renames(self, mention: Mention) -> bool:
         """Whether the mention is the earlier answer's other name, its maker or its whereabouts."""
-        at = self.reading.at
-        if at(mention.start - 1).text == "by" and at(mention.start - 2).text in _ACTING:
+        if is_agent(self.reading, mention):
             return True
         if mention.start - self._claim > 8:
             return False

@@ -2,9 +2,11 @@
 
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from podium.judging.lexical.choices import picked
 from podium.judging.lexical.doubts import Doubts
-from podium.judging.lexical.final_answer import final_answer
+from podium.judging.lexical.final_answer import LONGEST_READ, final_answer
 from podium.judging.lexical.names import is_same_name
 from podium.judging.lexical.near import near_mentions
 from podium.judging.lexical.reading import Mention, Reading, Standing
@@ -16,7 +18,6 @@ from podium.text import shorten
 
 _SAME = "same as the reference"
 _EXTRACTED_WIDTH = 200
-_LONGEST_CACHED = 20_000
 
 _Outcome = tuple[Standing, str, str]
 
@@ -38,9 +39,18 @@ def by_rule(question: Question, response: str) -> Verdict | None:
 
 def estimate(question: Question, response: str) -> Verdict:
     """The likelier verdict, from the words alone."""
-    reading, (standing, extracted, reason) = _assess(question, split_reasoning(response)[0])
-    if question.choices:
-        return _choice(question, extracted, "estimate")
+    reading, outcome = _assess(question, split_reasoning(response)[0])
+    verdict = _likelier(reading, outcome)
+    if not reading.final.abridged:
+        return verdict
+    note = f"read only the first and last {LONGEST_READ // 2:,} characters"
+    return replace(verdict, reason=f"{verdict.reason} ({note})")
+
+
+def _likelier(reading: Reading, outcome: _Outcome) -> Verdict:
+    standing, extracted, reason = outcome
+    if reading.question.choices:
+        return _choice(reading.question, extracted, "estimate")
     if standing is Standing.REFUSED and (near := _near(reading, mentioned=bool(extracted))):
         standing, extracted, reason = _weigh(reading, near)
         reason = reason if standing is Standing.REFUSED else "close to the reference"
@@ -64,20 +74,14 @@ def _choice(question: Question, letter: str, method: Method) -> Verdict:
     return Verdict(letter in question.answers, method, letter, f"picks option {letter}")
 
 
+@lru_cache(maxsize=2)
 def _assess(question: Question, text: str) -> tuple[Reading, _Outcome]:
     """The estimate usually follows the rules on the same reply, so the last few are kept."""
-    return _cached(question, text) if len(text) <= _LONGEST_CACHED else _read(question, text)
-
-
-def _read(question: Question, text: str) -> tuple[Reading, _Outcome]:
     reading = Reading(question, final_answer(text))
     if question.choices:
         letter, sure = picked(reading)
         return reading, (Standing.SURE if sure else Standing.LIKELY, letter, "")
     return reading, _free_text(reading)
-
-
-_cached = lru_cache(maxsize=4)(_read)
 
 
 def _free_text(reading: Reading) -> _Outcome:

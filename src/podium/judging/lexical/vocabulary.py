@@ -47,7 +47,9 @@ HEARSAY = word_set(
 )
 BELIEFS = word_set("think thinks thought say says said believe guess seem seems answer consider")
 CONTRASTS = word_set("but however although though yet whereas")
-ALTERNATIVES = word_set("or versus vs alternatively otherwise 或 或者 还是 か または или oder ou")
+ALTERNATIVES = word_set(
+    "or versus vs alternatively otherwise 或 或者 还是 か または или oder ou او"
+)
 GUESSES = word_set("maybe perhaps possibly either might could")
 ALIASES = word_set("known called aka named nicknamed referred specifically namely meaning")
 # Put before a name, these mention it only to place or compare something else.
@@ -70,7 +72,7 @@ SUFFIXES = word_set("jr junior senior sr sharp flat minor major plus squared cub
 KINDS = word_set(
     "river lake sea ocean bay gulf strait island islands isle mount mountain mountains desert "
     "valley canyon peninsula falls canal channel county province state region empire dynasty "
-    "kingdom republic university college company corporation inc ltd co corp group party "
+    "kingdom republic university college company corporation inc co corp group party "
     "museum theatre theater cathedral church temple palace hotel park stadium airport bridge "
     "street magazine newspaper band orchestra team club fc language alphabet tribe people family "
     "tree fish bird plant flower cheese sauce gland bone muscle system series film movie show "
@@ -89,6 +91,7 @@ PEOPLE = TITLES | word_set(
     "designer founder character conqueror philanthropist businessman physicist chemist statesman"
 )
 PLACES = word_set("where city capital country state nation town river island")
+WORKS = word_set("film movie novel book sequel album song play opera series band")
 ABBREVIATIONS = word_set(
     "mr mrs ms dr st mt jr sr prof gen col capt lt sgt rev vs inc co ltd ft bros dept approx"
 )
@@ -109,6 +112,9 @@ SPELLED_OUT = {
     "litres": "liters",
     "kg": "kilograms",
     "ft": "feet",
+    "hrs": "hours",
+    "ltd": "limited",
+    "mins": "minutes",
     "lb": "pounds",
     "lbs": "pounds",
     "°": "degrees",

@@ -52,6 +52,7 @@ _UNACCENTED = str.maketrans(
 _UNITS = {"percent": "%", "dollars": "$", "dollar": "$", "euros": "€", "euro": "€"}
 _AFTER_PRONOUN = FUNCTION_WORDS - {"and", "of", "in", "is", "was"} | {"think", "believe", "mean"}
 _NUMERIC = numbers.NUMBER_WORDS | set(numbers.ROMAN)
+_PET_ENDING = re.compile(r"(?:(?<=(\w))\1)?(?<=\w{3})(?:y|ie|e)$|(?<=o)e$")
 _LONGEST_NUMBER = 16
 
 
@@ -63,8 +64,10 @@ def words_of(text: str) -> list[Word]:
     else:
         words = _scan(with_dates_in_order(text))
     words = _drop_articles(words)
-    numeric = any(word.number or word.text in _NUMERIC for word in words)
-    return _join_numbers(words) if numeric else words
+    for word in words:
+        if word.number or word.text in _NUMERIC:
+            return _join_numbers(words)
+    return words
 
 
 def fold(word: str) -> str:
@@ -86,6 +89,16 @@ def _scan(text: str) -> list[Word]:
     words: list[Word] = []
     pending: list[str] = []
     for gap, letters, sign, currency, digits, suffix, symbol, other in _TOKEN.findall(text):
+        if (
+            gap == " "
+            and letters.islower()
+            and not pending
+            and letters.isascii()
+            and letters.isalpha()
+        ):
+            # Most words of a reply take this short way.
+            words.append(Word(SPELLED_OUT.get(letters, letters), letters, ""))
+            continue
         if written := letters or symbol:
             word = _word(written)
         elif digits:
@@ -212,9 +225,12 @@ def units_agree(word: Word, other: Word) -> bool:
 
 
 def could_be_same_name(word: Word, other: Word) -> bool:
-    """As are "J" or "Johnny" for "John", and "Thad" for "Thaddeus"."""
-    short, long = sorted([word.text, other.text], key=len)
-    return word.capital and other.capital and not word.number and long.startswith(short[:4])
+    """As are "J" or "Johnny" for "John", and "Rudy" for "Rudolph"."""
+    if not (word.capital and other.capital) or word.number:
+        return False
+    short, long = sorted([word.text.replace("ph", "v"), other.text.replace("ph", "v")], key=len)
+    respelled = len(short) == len(long) > 5 and short[:4] == long[:4]
+    return respelled or long.startswith(_PET_ENDING.sub("", short))
 
 
 def as_written(words: list[Word]) -> str:
