@@ -1,0 +1,83 @@
+"""Tests each model of a line-up, and says what to fix."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from podium.api.lineup import Defaults, Lineup
+from podium.api.loop import run_to_end
+from podium.engine.contestant import Contestant
+from podium.engine.cost import Price
+from podium.engine.preflight import call_unrecorded
+from podium.errors import InputError
+from podium.records import Failure
+
+
+@dataclass(frozen=True)
+class Checked:
+    name: str
+    role: str
+    ok: bool
+    # What to fix; or, if it is ok, anything worth knowing.
+    message: str = ""
+    latency: float | None = None
+    reported_model: str = ""
+    price: Price | None = None
+
+
+def check_models(
+    models: list[str], judge: str | None, config: Path | None, concurrency: int | None, seed: int
+) -> list[Checked]:
+    """One seat's mistake does not hide another's."""
+    lineup = Lineup(config)
+
+    def contestant(spec: str) -> Contestant:
+        return lineup.contestants([spec], Defaults())[0]
+
+    specs = models or lineup.listed_names
+    seated = [_try_seating(spec, "contestant", partial(contestant, spec)) for spec in specs]
+    if judge or not models:
+        seated.append(_try_seating(judge or "judge", "judge", partial(lineup.judge, judge)))
+    if not any(seated):
+        raise InputError("Nothing to check. Name models with -m, or list them in podium.yaml.")
+    seats = [seat for seat in seated if isinstance(seat, Contestant)]
+    results = run_to_end(_test_all(seats, concurrency, seed))
+    return [results[one] if isinstance(one, Contestant) else one for one in seated if one]
+
+
+def _try_seating(
+    name: str, role: str, seat: Callable[[], Contestant | None]
+) -> Contestant | Checked | None:
+    try:
+        return seat()
+    except InputError as error:
+        return Checked(name, role, ok=False, message=str(error))
+
+
+async def _test_all(
+    seats: list[Contestant], concurrency: int | None, seed: int
+) -> dict[Contestant, Checked]:
+    try:
+        replies = await call_unrecorded(seats, concurrency, seed)
+    finally:
+        await asyncio.gather(*(seat.model.close() for seat in seats))
+    results = {}
+    for seat in seats:
+        checked, reply = Checked(seat.name, seat.role, ok=True, price=seat.price), replies.get(seat)
+        if reply is None:
+            checked = replace(checked, message="It imports; functions are not called.")
+        elif isinstance(reply, Failure):
+            checked = replace(checked, ok=False, message=reply.message)
+        else:
+            advice = ""
+            if seat.price is None:
+                advice = "Its price is unknown; set `price` in podium.yaml to see costs."
+            elif seat.price.cost(reply.usage) is None:
+                advice = "It reports no token counts, so its cost will be unknown."
+            checked = replace(
+                checked, message=advice, latency=reply.latency, reported_model=reply.model
+            )
+        results[seat] = checked
+    return results
