@@ -32,6 +32,11 @@ class Question(Record, frozen=True):
     row: int = 0
 
 
+def content_id(question_id: str) -> str:
+    """The same for every copy of a question, since copies are no further evidence."""
+    return question_id.partition("-")[0]
+
+
 class Message(Record, frozen=True):
     role: Literal["system", "user", "assistant"]
     content: str
@@ -103,3 +108,17 @@ class Verdict(Record, frozen=True):
     reason: str = ""
     # 1 to 10, where a judge model graded against a long reference.
     score: int | None = None
+
+
+class SavedAnswer(Record, frozen=True):
+    """A reply that was given earlier, to be graded now."""
+
+    question: Question
+    response: str
+    contestant: str = ""
+    repeat: int = 0
+    ending: Ending = "finished"
+    # A person's verdict, where there is one.
+    label: bool | None = None
+    # The verdict that a run gave it.
+    earlier: Verdict | None = None

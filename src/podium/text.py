@@ -1,10 +1,13 @@
 """Small helpers that keep other people's text harmless and our own readable."""
 
+import os
 import re
+import shlex
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Control codes can move a terminal's cursor; bidirectional overrides can reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"[\s']*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def well_formed(text: str) -> str:
@@ -30,3 +33,19 @@ def count_of(count: int, noun: str, plural: str = "") -> str:
 def listed(items: list[str]) -> str:
     """'a', 'a and b', 'a, b and c'."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def with_formula_guard(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def without_formula_guard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def shell_command(*words: str) -> str:
+    """A command that can be pasted into this system's shell."""
+    if os.name == "nt":
+        return " ".join(f'"{word}"' if re.search(r"[\s&()^;]", word) else word for word in words)
+    return shlex.join(words)

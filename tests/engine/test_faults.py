@@ -7,6 +7,7 @@ import socket
 import pytest
 
 import podium
+from podium.engine.retries import RetryPolicy
 from tests.support.fake_openai import STALL, completion_response, error_response, http_response
 from tests.support.runs import add, command, is_test_call, questions_sent
 
@@ -111,6 +112,7 @@ def test_an_incomplete_run_exits_with_3(serve, sums):
         (error_response(401, "invalid_api_key", "Wrong key"), "OPENAI_API_KEY"),
         (error_response(404, "model_not_found", "No such model"), "model's name"),
         (error_response(400, "invalid_request_error", "Unknown parameter: foo"), "parameter: foo"),
+        (error_response(400, "context_length_exceeded", "max_tokens is too large"), "max_tokens"),
         (http_response(200, b"<html>Welcome</html>", "text/html"), "not JSON"),
     ],
 )
@@ -152,3 +154,30 @@ def test_a_function_that_raises_is_failed_not_wrong(sums):
     assert "KeyError: 'no such entry'" in result.warnings[0]
     broken.clear()
     assert play(sums(10), [flaky]).contestants[0].correct == 10
+
+
+def test_bad_requests_fail_for_good(serve, sums):
+    rejected = error_response(400, "invalid_request_error", "No")
+    server = serve(respond=lambda request: rejected if "What is 1" in request.texts[-1] else None)
+    result = play(sums(30))
+    assert (result.contestants[0].failed, result.complete) == (11, True)
+    assert play(sums(30)) == result
+    assert len(questions_sent(server)) == 30
+
+
+def test_a_spell_of_rejections_stops_the_seat_and_resumes(serve, sums):
+    unloaded = error_response(400, "invalid_request_error", "Model is unloaded")
+    server = serve(respond=lambda _: unloaded if server.stats.answered.total() > 20 else None)
+    assert "a was stopped" in play(sums(300)).warnings[0]
+    server.config = dataclasses.replace(server.config, respond=None)
+    assert podium.resume("run", report=False).contestants[0].correct >= 299
+
+
+def test_the_test_call_does_not_wait_long_for_a_silent_endpoint(serve, sums, monkeypatch):
+    impatient = RetryPolicy.impatient
+    monkeypatch.setattr(
+        RetryPolicy, "impatient", lambda p: impatient(dataclasses.replace(p, test_deadline_s=0.05))
+    )
+    serve(respond=lambda request: STALL)
+    with pytest.raises(podium.InputError, match=r"gave no reply in 0\.05 s"):
+        play(sums(5))

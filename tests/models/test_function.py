@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import podium
-from tests.support.runs import add, query
+from tests.support.runs import add, command_json, query
 
 
 class Adder:
@@ -61,3 +61,32 @@ def test_an_exception_is_a_failure_that_holds_no_key(sums, error):
 def test_text_that_utf8_cannot_hold_is_still_stored(sums):
     result = podium.quiz(sums(1), [lambda category, clue: "1 \ud83d\x00"], report=False)
     assert result.to_pandas("answers")["response"][0] == "1 \ufffd\x00"
+
+
+def test_functions_from_one_factory_never_share_replies(sums):
+    def make(reply):
+        calls = 0
+
+        def model(category, clue):
+            nonlocal calls
+            calls += 1
+            return reply
+
+        return model
+
+    first = make("1")
+    for _ in range(2):
+        podium.quiz(sums(2), [first], out="run", report=False)
+    with pytest.raises(podium.InputError, match="seat model: version was"):
+        podium.quiz(sums(2), [make("2"), first], out="run")
+
+
+def test_a_function_that_never_answered_can_be_put_right_and_may_print(sums, folder):
+    (folder / "mine.py").write_text("def guess(category, clue):\n    return oops\n")
+    command_json(
+        "quiz", sums(2), "-m", "python/mine:guess", "--out", "run", "--no-report", expect=3
+    )
+    (folder / "mine.py").write_text(
+        "print(0)\ndef guess(category, clue):\n    return print(1) or 1\n"
+    )
+    assert command_json("resume", "run", "--no-report")["contestants"][0]["correct"] == 1

@@ -36,3 +36,16 @@ def test_choice_style_needs_options():
 def test_a_faulty_template_is_refused(template, message):
     with pytest.raises(InputError, match=message):
         prompts.from_template(template, [WITH_OPTIONS])
+
+
+def test_latex_and_doubled_braces_are_text():
+    wording = prompts.from_template(r"{question} \boxed{answer} {{choices}}", [PLAIN])
+    assert wording.request(PLAIN).messages[0].content == PLAIN.text + r" \boxed{answer} {choices}"
+
+
+def test_plain_style_overrides_the_wording_for_options():
+    wording = prompts.built_in("plain", [WITH_OPTIONS], long_references=False)
+    assert [message.role for message in wording.request(WITH_OPTIONS).messages] == [
+        "system",
+        "user",
+    ]

@@ -27,9 +27,11 @@ async def show_progress(progress: Progress) -> None:
 
     from podium.report.terminal import console
 
-    # stdout is left alone, since it may be a file that only results belong in.
     with Live(
-        console=console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+        console=console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
     ) as live:
         while True:
             live.update(_render(progress), refresh=True)

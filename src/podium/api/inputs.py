@@ -36,8 +36,9 @@ def load_questions(file: str | Path | None, settings: QuestionSettings, seed: in
 
 def describe_questions(read: QuestionFile, settings: QuestionSettings) -> dict[str, Any]:
     """What must stay the same for a run to go on with these questions."""
-    filters = settings.model_dump(mode="json", include={"category", "since", "until", "keep_media"})
-    return {**filters, "questions": selection.fingerprint(read.questions)}
+    filters = settings.model_dump(mode="json", include={"since", "until", "keep_media"})
+    categories = sorted({q.category for q in read.questions}) if settings.category else []
+    return {**filters, "category": categories, "questions": selection.fingerprint(read.questions)}
 
 
 def choose_grading(

@@ -59,8 +59,12 @@ class Lineup:
         listed_seats = [self._with_shared_api(seat) for seat in self.config.contestants]
         self._listed = dict(zip(self._names(listed_seats), listed_seats, strict=True))
 
+    @property
+    def listed_names(self) -> list[str]:
+        return list(self._listed)
+
     def contestants(self, models: Models, defaults: Defaults) -> list[Contestant]:
-        specs = _as_list(models) or list(self._listed)
+        specs = _as_list(models) or self.listed_names
         if not specs:
             raise InputError(
                 "Name at least one model, as in -m openai/MODEL or -m hf/ORG/MODEL, "

@@ -14,7 +14,7 @@ from podium.api.inputs import choose_grading, describe_questions, load_questions
 from podium.api.lineup import Defaults, Lineup, Models, ModelSpec, warn_of_shared_lab
 from podium.api.notices import show_notices
 from podium.api.session import Session, log_warnings, new_manifest
-from podium.api.settings import JudgeSettings, QuestionSettings, RunSettings, SeatSettings
+from podium.api.settings import JudgeSettings, QuestionSettings, RunSettings, SeatSettings, UserPath
 from podium.api.validation import dotted
 from podium.contests.quiz.answers import stored_answers
 from podium.contests.quiz.play import Quiz
@@ -48,7 +48,7 @@ def _how_many(value: Any) -> Any:
 class QuizSettings(RunSettings, QuestionSettings, SeatSettings, JudgeSettings):
     n: Annotated[int | Literal["all"] | None, BeforeValidator(_how_many)] = None
     style: Style | None = None
-    prompt: Path | None = None
+    prompt: UserPath | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
 
 
@@ -143,7 +143,7 @@ def reopen_quiz(
 def _session(
     questions: list[Question], seats: list[Contestant], manifest: Manifest, settings: RunSettings
 ) -> Session[QuizResult]:
-    contest = Quiz(questions, seats, QuizSetup.of(manifest))
+    contest = Quiz(questions, seats, manifest.read_setup(QuizSetup))
     return Session(contest, seats, manifest, settings, _summarize, _write_report)
 
 

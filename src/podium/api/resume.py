@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from podium.api.judge import reopen_judge
 from podium.api.lineup import Lineup
 from podium.api.notices import show_notices
 from podium.api.quiz import reopen_quiz
@@ -17,7 +18,7 @@ from podium.errors import InputError
 from podium.report.result import RunResult
 
 Reopen = Callable[[JournalReader, list[Contestant], Manifest, RunSettings], Session[Any]]
-_CONTESTS: dict[str, Reopen] = {"quiz": reopen_quiz}
+_CONTESTS: dict[str, Reopen] = {"quiz": reopen_quiz, "judge": reopen_judge}
 
 
 def resume(

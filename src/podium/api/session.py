@@ -2,9 +2,6 @@
 
 import asyncio
 import logging
-import os
-import shlex
-import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +13,7 @@ from podium.api.loop import run_to_end
 from podium.api.settings import RunSettings
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
-from podium.engine.folder import new_folder, open_journal
+from podium.engine.folder import REPORT_NAME, new_folder, open_journal
 from podium.engine.journal import Journal
 from podium.engine.manifest import Manifest, SeatRecord
 from podium.engine.plan import Plan, plan_calls
@@ -24,7 +21,8 @@ from podium.engine.progress import Progress
 from podium.engine.reader import JournalReader
 from podium.engine.run import Controls, Stops, run_contest
 from podium.errors import StorageError
-from podium.report.result import REPORT_NAME, RunResult
+from podium.report.result import RunResult
+from podium.text import shell_command
 from podium.version import __version__
 
 logger = logging.getLogger("podium")
@@ -90,8 +88,7 @@ class Session(Generic[R]):
         words = ["podium", "resume", str(folder)]
         if over_budget:
             words += ["--budget", _budget_to_finish(progress, self.settings.budget or 0)]
-        quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        return f"To go on: {quote(words)}"
+        return f"To go on: {shell_command(*words)}"
 
 
 def new_manifest(

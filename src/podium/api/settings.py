@@ -1,14 +1,15 @@
 """Settings that several contests share. Their names are the flags' names."""
 
 import datetime
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
 from podium.api.config import Votes
 from podium.api.validation import Settings
-from podium.questions.columns import parse_columns
+from podium.questions.columns import ROLES, parse_columns
 from podium.questions.reader import QuestionFile, read_questions
 
 
@@ -16,8 +17,8 @@ def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value or []
 
 
-def _columns(value: Any) -> Any:
-    return parse_columns(value) if isinstance(value, str) else value
+def column_roles(roles: Sequence[str]) -> Callable[[Any], Any]:
+    return lambda value: parse_columns(value, roles) if isinstance(value, str) else value
 
 
 def _day(last: bool) -> BeforeValidator:
@@ -36,10 +37,22 @@ def _day(last: bool) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+def _usable(path: Path) -> Path:
+    try:
+        path = path.expanduser()
+        path.exists()
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"cannot be used ({getattr(error, 'strerror', error)})") from None
+    return path
+
+
+UserPath = Annotated[Path, AfterValidator(_usable)]
+
+
 class RunSettings(Settings):
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 0
-    out: Path | None = None
-    config: Path | None = None
+    out: UserPath | None = None
+    config: UserPath | None = None
     concurrency: Annotated[int, Field(ge=1, le=10_000)] | None = None
     budget: NonNegativeFloat | None = None
     report: bool = True
@@ -52,7 +65,7 @@ class SeatSettings(Settings):
 
 
 class FileSettings(Settings):
-    columns: Annotated[dict[str, Any] | None, BeforeValidator(_columns)] = None
+    columns: Annotated[dict[str, Any] | None, BeforeValidator(column_roles(ROLES))] = None
     sheet: Annotated[str, BeforeValidator(str)] | None = None
 
 
@@ -78,5 +91,5 @@ class QuestionSettings(FileSettings):
 class JudgeSettings(Settings):
     votes: Votes | None = None
     judge_all: bool = False
-    judge_prompt: Path | None = None
+    judge_prompt: UserPath | None = None
     require_question_form: bool = False

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from podium.api.notices import show_notices
-from podium.cli import questions, quiz, resume
+from podium.cli import check, judge, questions, quiz, resume
 from podium.errors import PodiumError, StorageError
 from podium.text import printable
 from podium.version import __version__
@@ -35,6 +35,8 @@ def podium(
 
 app.command()(quiz.quiz)
 app.command()(questions.questions)
+app.command()(judge.judge)
+app.command()(check.check)
 app.command()(resume.resume)
 
 
@@ -50,6 +52,10 @@ def main() -> None:
         lines = [f"Error: {error}", *getattr(error, "__notes__", [])]
         print(printable("\n".join(lines)), file=sys.stderr)
         sys.exit(3 if isinstance(error, StorageError) else 2)
+    except OSError as error:
+        print(printable(f"Error: {error}"), file=sys.stderr, flush=True)
+        # Python would report it again if it is stdout that cannot be written.
+        os._exit(2)
     except SystemExit as ending:
         if ending.code == 130:
             # The journal is closed; a download or a user's function must not delay the exit.

@@ -53,5 +53,7 @@ def quiz(
     from podium.cli.flags import settings_from
     from podium.cli.running import run_session
 
-    session = prepare_quiz(file, models or [], judge, settings_from(QuizSettings, flags))
-    run_session(session, dry_run=dry_run, as_json=as_json)
+    settings = settings_from(QuizSettings, flags)
+    run_session(
+        lambda: prepare_quiz(file, models or [], judge, settings), dry_run=dry_run, as_json=as_json
+    )

@@ -24,4 +24,5 @@ def resume(
     from podium.cli.flags import settings_from
     from podium.cli.running import run_session
 
-    run_session(prepare_resume(settings_from(RunSettings, flags)), dry_run=dry_run, as_json=as_json)
+    settings = settings_from(RunSettings, flags)
+    run_session(lambda: prepare_resume(settings), dry_run=dry_run, as_json=as_json)

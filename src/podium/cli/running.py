@@ -1,6 +1,9 @@
 """What every command that calls models does: play, print, and exit."""
 
 import dataclasses
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 import msgspec
@@ -17,11 +20,16 @@ from podium.text import count_of
 EXIT_INCOMPLETE = 3
 
 
-def run_session(session: Session[Any], *, dry_run: bool, as_json: bool) -> None:
-    if dry_run:
+def run_session(
+    prepare: Callable[[], Session[Any]], *, dry_run: bool, as_json: bool
+) -> RunResult | None:
+    # What a user's function prints must not get into the results.
+    with redirect_stdout(sys.stderr):
+        session = prepare()
+        result: RunResult | None = None if dry_run else session.play()
+    if result is None:
         (_print_plan_json if as_json else _print_plan)(session.plan())
-        return
-    result: RunResult = session.play()
+        return None
     if as_json:
         print_json(result.to_dict())
     else:
@@ -29,6 +37,7 @@ def run_session(session: Session[Any], *, dry_run: bool, as_json: bool) -> None:
     log_warnings(result)
     if not result.complete:
         raise typer.Exit(EXIT_INCOMPLETE)
+    return result
 
 
 def _print_result(result: RunResult) -> None:

@@ -18,11 +18,13 @@ from podium.engine.limiter import Limiter
 from podium.engine.line import Line
 from podium.engine.progress import Progress
 from podium.engine.retries import RetryPolicy
-from podium.records import Failure, Reply, Request
+from podium.errors import Cause
+from podium.records import Failure, Message, Reply, Request
 from podium.seeds import derive_seed
 from podium.text import shorten
 
 T = TypeVar("T")
+TEST_REQUEST = Request((Message("user", "Reply with the word OK."),), answer_tokens=8)
 _encode = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -62,7 +64,23 @@ class Caller:
             request = replace(request, seed=derive_seed(self.seed, key))
         store = partial(self._journal.add_call, key, digest, seat, encoded)
         policy = self._policy.impatient() if is_test else self._policy
-        return await self.lines[seat].call(request, policy, store)
+        result = await self.lines[seat].call(request, policy, store)
+        if isinstance(result, Failure) and result.permanent and result.cause == Cause.REJECTED:
+            if is_test or await self._rejects_everything(key, seat):
+                return replace(result, permanent=False)
+            await store(result, None)
+        return result
+
+    async def _rejects_everything(self, key: str, seat: Contestant) -> bool:
+        """Tell a bad request from a bad spell, which some servers also answer with a 400."""
+        line = self.lines[seat]
+        async with self._shared_locks.setdefault(f"check/{seat.role}/{seat.name}", asyncio.Lock()):
+            if line.rejected_in_a_row > 1:
+                result = await self.ask(f"{key}/check", seat, TEST_REQUEST, is_test=True)
+                if isinstance(result, Failure):
+                    line.stop(replace(result, permanent=False))
+                    return True
+        return False
 
     async def ask_shared(
         self,

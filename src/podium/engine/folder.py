@@ -13,6 +13,7 @@ from podium.engine.journal import Journal
 from podium.engine.schema import JOURNAL_NAME
 from podium.errors import InputError, PodiumError, StorageError
 
+REPORT_NAME = "report.html"
 _LOCK_NAME = ".lock"
 
 
@@ -34,9 +35,11 @@ def new_folder(contest: str) -> Path:
 def open_journal(folder: Path) -> Iterator[Journal]:
     """Hold the folder for writing. The system frees the lock if the process is killed."""
     lock = filelock.FileLock(folder / _LOCK_NAME, blocking=False)
-    if folder.is_file():
-        raise InputError(f"{folder} is a file, and a run is a folder. Choose another --out.")
     with writing_to(folder):
+        if folder.is_file():
+            raise InputError(f"{folder} is a file, and a run is a folder. Choose another --out.")
+        if (folder / REPORT_NAME).exists() and not (folder / JOURNAL_NAME).exists():
+            raise InputError(f"A run would overwrite {folder / REPORT_NAME}. Choose another --out.")
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()

@@ -32,6 +32,7 @@ class Line:
         self.limiter = limiter
         # Why this seat makes no more calls.
         self.stop_reason: Failure | None = None
+        self.rejected_in_a_row = 0
         self._budget = budget
         self._progress = progress
         paced = seat.limits.requests_per_minute or seat.limits.tokens_per_minute
@@ -46,7 +47,7 @@ class Line:
         attempts = Attempts(policy)
         while not (obstacle := self._obstacle()):
             try:
-                result = await self._attempt(request, store)
+                result = await self._attempt(request, policy, store)
             except FatalError as error:
                 self.stop(Failure(error.cause, str(error)))
             except TransientError as error:
@@ -68,7 +69,9 @@ class Line:
     def _obstacle(self) -> Failure | None:
         return self.stop_reason or self._budget.obstacle(self.seat)
 
-    async def _attempt(self, request: Request, store: Store) -> Reply | Failure | None:
+    async def _attempt(
+        self, request: Request, policy: RetryPolicy, store: Store
+    ) -> Reply | Failure | None:
         """None means that nothing was decided, and the caller should look again.
 
         The slot is kept until the result is on disk, so a crash repeats only calls in flight.
@@ -76,10 +79,12 @@ class Line:
         estimate = await self._take_slot(request)
         is_disk_broken = False
         try:
-            result = None if self._obstacle() else await self._send(request)
+            result = None if self._obstacle() else await self._send(request, policy)
             if isinstance(result, Reply):
                 self._settle_pace(estimate, result)
                 await store(result, self._budget.charge(self.seat, result))
+            elif result is not None and result.cause == Cause.REJECTED:
+                self.rejected_in_a_row += 1  # The caller decides whether it is for good.
             elif result is not None and result.permanent:
                 await store(result, None)
             return result
@@ -90,10 +95,16 @@ class Line:
             if not is_disk_broken:
                 self.limiter.release(self.seat)
 
-    async def _send(self, request: Request) -> Reply | Failure | None:
+    async def _send(self, request: Request, policy: RetryPolicy) -> Reply | Failure | None:
         sent = self._without_refused_fields(request)
         try:
-            return await self._complete(sent)
+            # A model in this process may have weights to download first.
+            if policy.deadline_s is None or self.seat.model.info.timing == "batched":
+                return await self._complete(sent)
+            return await asyncio.wait_for(self._complete(sent), policy.deadline_s)
+        except TimeoutError:
+            silence = f"{self.seat.model.info.endpoint} gave no reply in {policy.deadline_s:g} s."
+            raise TransientError(Cause.TIMEOUT, silence) from None
         except CallError as error:
             if self._learn_refused_field(error, sent):
                 return None
@@ -126,7 +137,7 @@ class Line:
         finally:
             self._progress.in_flight -= 1
         self._last_success = time.monotonic()
-        self._gave_up_in_a_row = 0
+        self._gave_up_in_a_row = self.rejected_in_a_row = 0
         self.limiter.grow()
         latency = self._last_success - began if reply.latency is None else reply.latency
         return with_reasoning_apart(replace(reply, latency=round(latency, 6)))

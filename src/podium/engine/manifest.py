@@ -1,7 +1,9 @@
 """What a run is, and which changes may continue it."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
 
 from podium.engine.contestant import Contestant, Role
 from podium.engine.cost import Price
@@ -9,6 +11,8 @@ from podium.errors import InputError
 from podium.models.base import ModelInfo
 from podium.records import Record
 from podium.text import shorten
+
+T = TypeVar("T")
 
 
 class SeatRecord(Record, frozen=True):
@@ -70,15 +74,30 @@ class Manifest(Record, frozen=True):
     def judge(self) -> SeatRecord | None:
         return next((seat for seat in self.seats if seat.role == "judge"), None)
 
+    def read_setup(self, kind: type[T]) -> T:
+        try:
+            return msgspec.convert(self.setup, kind)
+        except msgspec.ValidationError as error:
+            raise InputError(f"The run's settings are damaged ({error}).") from None
+
+    def has_tested(self, seat: Contestant) -> bool:
+        stored = self.seat(seat.role, seat.name)
+        return stored is not None and stored.fixed() == SeatRecord.of(seat).fixed()
+
     def seat(self, role: Role, name: str) -> SeatRecord | None:
         return next((s for s in self.seats if (s.role, s.name) == (role, name)), None)
 
 
-def check_continues(stored: Manifest, wanted: Manifest, folder: str) -> None:
+def check_continues(
+    stored: Manifest,
+    wanted: Manifest,
+    folder: str,
+    seats_with_calls: Callable[[], set[tuple[str, str]]],
+) -> None:
     """Refuse, by name, every change that would mix two experiments in one run."""
     if stored.contest != wanted.contest:
         raise InputError(f"{folder} holds a {stored.contest} run. Choose another --out.")
-    changes = list(_changes(stored, wanted))
+    changes = list(_changes(stored, wanted, seats_with_calls))
     if changes:
         raise InputError(
             f"{folder} was started with other settings:\n"
@@ -87,7 +106,9 @@ def check_continues(stored: Manifest, wanted: Manifest, folder: str) -> None:
         )
 
 
-def _changes(stored: Manifest, wanted: Manifest) -> Iterator[str]:
+def _changes(
+    stored: Manifest, wanted: Manifest, seats_with_calls: Callable[[], set[tuple[str, str]]]
+) -> Iterator[str]:
     def fixed(manifest: Manifest) -> dict[str, Any]:
         judge = manifest.judge
         return {"seed": manifest.seed, "judge": judge and judge.name, **manifest.settings}
@@ -98,11 +119,13 @@ def _changes(stored: Manifest, wanted: Manifest) -> Iterator[str]:
             yield f"{name} was {size}, now {wanted.sizes[name]}; it can only grow"
     for before in stored.seats:
         now = wanted.seat(before.role, before.name)
-        if now is not None:
+        if now is None:
+            if before.role == "contestant":
+                yield f"{before.label} is missing; seats can be added, but not left out"
+        # A seat that never answered, such as a function with a bug, may be put right.
+        elif now.fixed() != before.fixed() and (now.role, now.name) in seats_with_calls():
             for difference in _differences(before.fixed(), now.fixed()):
                 yield f"{before.label}: {difference}"
-        elif before.role == "contestant":
-            yield f"{before.label} is missing; seats can be added, but not left out"
 
 
 def _differences(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
 from podium.engine.cost import estimate_prompt_tokens
-from podium.engine.manifest import Manifest, check_continues
+from podium.engine.manifest import Manifest
 from podium.engine.reader import read_journal
 from podium.engine.schema import JOURNAL_NAME
 from podium.records import Request, Usage
@@ -41,12 +41,11 @@ class Plan:
 def plan_calls(
     contest: Contest, seats: Sequence[Contestant], manifest: Manifest, folder: Path | None
 ) -> Plan:
-    stored, finished = None, {}
+    stored: Manifest | None = None
+    finished: dict[str, float | None] = {}
     if folder is not None and (folder / JOURNAL_NAME).is_file():
         with read_journal(folder) as journal:
-            if stored := journal.manifest():
-                check_continues(stored, manifest, str(folder))
-                finished = journal.finished_trials()
+            stored, finished = journal.check_continues(manifest), journal.finished_trials()
     plans = {seat: _empty_plan(seat) for seat in seats}
     first = None
     for trial, seat, request in contest.expected_calls():
@@ -54,7 +53,7 @@ def plan_calls(
             request = seat.prepare(request)
             first = first or request
             _add(plans[seat], seat, request)
-    untested = [s for s in seats if stored is None or not stored.seat(s.role, s.name)]
+    untested = [s for s in seats if stored is None or not stored.has_tested(s)]
     return Plan(list(plans.values()), sum(s.model.info.needs_test_call for s in untested), first)
 
 

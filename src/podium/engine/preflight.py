@@ -1,18 +1,28 @@
 """One small call to each model, so that a bad key, URL or name stops a run before it starts."""
 
-from podium.engine.caller import Caller
-from podium.engine.contestant import Contestant
-from podium.errors import Cause, InputError
-from podium.records import Failure, Message, Request
+import asyncio
+from collections.abc import Sequence
 
-TEST_REQUEST = Request((Message("user", "Reply with the word OK."),), answer_tokens=8)
+from msgspec.structs import replace
+
+from podium.engine.budget import Budget
+from podium.engine.caller import TEST_REQUEST, Caller, open_lines
+from podium.engine.contestant import Contestant
+from podium.engine.progress import Progress
+from podium.engine.retries import RetryPolicy
+from podium.errors import Cause, InputError
+from podium.records import Failure, Reply
+from podium.seeds import derive_seed
+
 # Other failures, such as an overloaded service, are left for the run to ride out.
 _USERS_TO_FIX = {
     Cause.BAD_KEY,
     Cause.NOT_AN_API,
     Cause.NOT_FOUND,
+    Cause.OVERFLOW,
     Cause.REJECTED,
     Cause.SETUP,
+    Cause.TIMEOUT,
     Cause.UNREACHABLE,
 }
 
@@ -23,3 +33,18 @@ async def make_test_call(seat: Contestant, caller: Caller) -> None:
     result = await caller.ask(f"check/{seat.role}/{seat.name}", seat, TEST_REQUEST, is_test=True)
     if isinstance(result, Failure) and result.cause in _USERS_TO_FIX:
         raise InputError(f"{seat.label}: {result.message}")
+
+
+async def call_unrecorded(
+    seats: Sequence[Contestant], concurrency: int | None, seed: int
+) -> dict[Contestant, Reply | Failure]:
+    """The test call outside any run, for each seat that takes one."""
+
+    async def forget(result: Reply | Failure, cost: float | None) -> None:
+        """There is no journal."""
+
+    progress, request = Progress(), replace(TEST_REQUEST, seed=derive_seed(seed, "check"))
+    lines = open_lines(seats, concurrency, Budget(None, progress), progress)
+    tested = [seat for seat in seats if seat.model.info.needs_test_call]
+    calls = (lines[s].call(s.prepare(request), RetryPolicy().impatient(), forget) for s in tested)
+    return dict(zip(tested, await asyncio.gather(*calls), strict=True))

@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import msgspec
 
 from podium.engine import schema
-from podium.engine.manifest import Manifest
+from podium.engine.manifest import Manifest, check_continues
 from podium.records import Failure, Reply, Request
 
 T = TypeVar("T")
@@ -94,6 +94,19 @@ class JournalReader:
             query = "SELECT role, seat, reply, cost FROM calls WHERE reply IS NOT NULL"
             for role, seat, reply, cost in self._connection.execute(query):
                 yield PaidCall(role, seat, _decode_reply(reply), cost)
+
+    def seats_with_calls(self) -> set[tuple[str, str]]:
+        """The role and name of each seat that has more stored than its test call."""
+        with self._readable():
+            query = "SELECT DISTINCT role, seat FROM calls WHERE key NOT LIKE 'check/%'"
+            return set(self._connection.execute(query))
+
+    def check_continues(self, wanted: Manifest) -> Manifest | None:
+        """The stored manifest, once it is sure that `wanted` mixes nothing else into the run."""
+        stored = self.manifest()
+        if stored is not None:
+            check_continues(stored, wanted, str(self.folder), self.seats_with_calls)
+        return stored
 
     def spent(self) -> float:
         """Dollars, for the calls whose cost is known."""

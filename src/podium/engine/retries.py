@@ -23,10 +23,20 @@ class RetryPolicy:
     longest_retry_after_s: float = 600.0
     # A model is down once this many calls in a row gave up with no success in between.
     calls_until_down: int = 3
+    # For one attempt, on top of the adapter's own timeouts.
+    deadline_s: float | None = None
+    test_deadline_s: float = 120.0
 
     def impatient(self) -> "RetryPolicy":
         """Enough tries to ride out a hiccup, few enough to report a wrong URL at once."""
-        return replace(self, attempts=3, timeouts=1, refused_patience_s=0, longest_retry_after_s=5)
+        return replace(
+            self,
+            attempts=3,
+            timeouts=2,
+            refused_patience_s=0,
+            longest_retry_after_s=5,
+            deadline_s=self.test_deadline_s,
+        )
 
 
 class Attempts:

@@ -11,7 +11,7 @@ from podium.engine.caller import Caller, open_lines
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
 from podium.engine.journal import Journal
-from podium.engine.manifest import Manifest, check_continues
+from podium.engine.manifest import Manifest
 from podium.engine.preflight import make_test_call
 from podium.engine.progress import Progress
 from podium.engine.retries import RetryPolicy
@@ -46,14 +46,13 @@ async def run_contest(
 ) -> Stops:
     """Play what is missing."""
     try:
-        stored = journal.manifest()
+        stored = journal.check_continues(manifest)
         if stored is not None:
-            check_continues(stored, manifest, str(journal.folder))
             _apply_corrected_prices(stored, seats, journal)
         budget = _open_budget(controls.budget, seats, journal, progress)
         lines = open_lines(seats, controls.concurrency, budget, progress)
         caller = Caller(journal, lines, manifest.seed, controls.retries)
-        untested = [s for s in seats if stored is None or not stored.seat(s.role, s.name)]
+        untested = [s for s in seats if stored is None or not stored.has_tested(s)]
         await together(make_test_call(seat, caller) for seat in untested)
         journal.begin(manifest, contest.inputs)
 

@@ -61,12 +61,14 @@ class Scheduler:
         lanes = (self._unfinished(lane, counts) for lane, counts in self._lanes)
         rounds = filter(None, (list(filter(None, row)) for row in itertools.zip_longest(*lanes)))
         spent_before, started, ended = budget.spent, 0, 0
+        rounds_before = len(self._finished) / len(self._lanes)
         round_ended = asyncio.Event()
 
         def may_start() -> bool:
             running = started - ended
             if not ended:
-                return not running and budget.affords(0)
+                per_round = spent_before / rounds_before if rounds_before else 0.0
+                return not running and budget.affords(per_round)
             # Running rounds have paid part of their cost already, so this errs on the safe side.
             per_round = (budget.spent - spent_before) / ended
             return running <= ended and budget.affords((running + 1) * per_round)

@@ -15,7 +15,7 @@ from podium.judging.lexical import by_rule, estimate, in_question_form
 from podium.judging.prompts import judge_request
 from podium.judging.reading import read_verdict
 from podium.judging.references import has_long_reference
-from podium.records import Question, Record, Request, Verdict
+from podium.records import Question, Record, Reply, Request, Verdict
 
 
 class Grading(Record, frozen=True):
@@ -32,6 +32,13 @@ class Grading(Record, frozen=True):
 
 class Judge(Protocol):
     async def __call__(self, trial: Trial, question: Question, response: str) -> Verdict: ...
+
+
+def no_answer_cause(reply: Reply) -> str | None:
+    """Why there is nothing to judge. Such a reply is the model's own result, and is not right."""
+    if reply.ending != "finished":
+        return reply.ending.replace("_", " ")
+    return None if reply.text else "empty"
 
 
 def cascade(grading: Grading, seat: Contestant | None = None) -> Judge:

@@ -1,5 +1,6 @@
 """Any Python function, sync or async, as a model."""
 
+import dis
 import functools
 import hashlib
 import importlib
@@ -9,7 +10,9 @@ import marshal
 import operator
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from podium.errors import CallError, InputError, TransientError
@@ -21,6 +24,7 @@ from podium.records import Reply, Request
 from podium.text import shorten, well_formed
 
 Function = Callable[..., Any]
+_MOST_WRAPPERS = 3
 CONTESTANT_ARGUMENTS = ("category", "clue")
 JUDGE_ARGUMENTS = ("category", "clue", "reference", "response")
 
@@ -97,17 +101,41 @@ def _check_signature(function: Function, seat: str, arguments: tuple[str, ...]) 
         raise InputError(f"{seat} must take ({', '.join(arguments)}), not {signature}.") from None
 
 
-def _source(function: Function) -> bytes:
+def _source(function: Function, depth: int = 0) -> bytes:
+    """The code and the plain values bound into it, since one factory can make many models."""
     if isinstance(function, functools.partial):
-        bound = [*function.args, *function.keywords.values()]
-        plain = [value for value in bound if isinstance(value, str | int | float)]
-        return _source(function.func) + ascii(plain).encode()
+        code, bound = _source(function.func, depth), [*function.args, *function.keywords.values()]
+    else:
+        code, bound = _code(function), _bound_values(function)
+    for value in bound:
+        # A flag says more about the moment than about the model.
+        if isinstance(value, str | int | float) and not isinstance(value, bool):
+            code += ascii(value).encode()
+        elif depth < _MOST_WRAPPERS and isinstance(value, FunctionType | functools.partial):
+            code += _source(value, depth + 1)
+    return code
+
+
+def _code(function: Function) -> bytes:
     target = function if inspect.isroutine(function) else type(function)
     try:
         return inspect.getsource(target).encode()
     except (OSError, TypeError):
         code = getattr(target, "__code__", None)  # Typed at a prompt, so there is no file.
         return marshal.dumps(code.replace(co_filename="", co_firstlineno=1), 2) if code else b""
+
+
+def _bound_values(function: Function) -> list[object]:
+    """Its defaults and its closure, less the variables that it assigns to, such as counters."""
+    if not isinstance(function, FunctionType):
+        return []
+    assigned = {i.argval for i in dis.get_instructions(function) if i.opname == "STORE_DEREF"}
+    values = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        if name not in assigned:
+            with suppress(ValueError):  # Not set yet.
+                values.append(cell.cell_contents)
+    return values
 
 
 def _as_text(value: object) -> str:

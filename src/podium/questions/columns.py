@@ -33,7 +33,7 @@ _NUMBERS = [str(number) for number in range(100)]
 _EXAMPLE = "--columns question=NAME,answer=NAME"
 
 
-def parse_columns(text: str) -> dict[str, str]:
+def parse_columns(text: str, roles: Sequence[str] = ROLES) -> dict[str, str]:
     """'question=Prompt,answer=3' as a mapping from role to a column's name or number."""
     columns: dict[str, str] = {}
     # A comma ends a name only where another role follows.
@@ -44,14 +44,14 @@ def parse_columns(text: str) -> dict[str, str]:
             raise InputError(f"Cannot read {part!r} in --columns. Write {_EXAMPLE}.")
         if role in columns:
             raise InputError(f"--columns names the {role} twice. Keep one.")
-        _check_role(role)
+        _check_role(role, roles)
         columns[role] = name
     return columns
 
 
-def _check_role(role: str) -> None:
-    if role not in ROLES:
-        raise InputError(f"--columns has no role {role!r}. The roles are {listed(list(ROLES))}.")
+def _check_role(role: str, roles: Sequence[str] = ROLES) -> None:
+    if role not in roles:
+        raise InputError(f"--columns has no role {role!r}. The roles are {listed(list(roles))}.")
 
 
 def plain_name(header: str) -> str:
@@ -80,15 +80,15 @@ def given_columns(table: Table, given: Mapping[str, str]) -> dict[str, tuple[int
         if name.lower() == "none" and name not in table.columns:
             places[role] = ()
         elif role == "choices" and name not in table.columns:
-            places[role] = tuple(_place(table, part.strip()) for part in name.split("+"))
+            places[role] = tuple(find_column(table, part.strip()) for part in name.split("+"))
         else:
-            places[role] = (_place(table, name),)
+            places[role] = (find_column(table, name),)
     if places.get("question") and places.get("question") == places.get("answer"):
         raise InputError("--columns gives one column as both question and answer. Name two.")
     return places
 
 
-def _place(table: Table, name: str) -> int:
+def find_column(table: Table, name: str) -> int:
     # A row of data taken for the header may hold numbers, so a number is a place first.
     if name in map(str, range(1, len(table.columns) + 1)):
         return int(name) - 1
@@ -132,7 +132,7 @@ def column_series(
     return ()
 
 
-def layout_error(table: Table, problem: str) -> InputError:
+def layout_error(table: Table, problem: str, flag: str = _EXAMPLE) -> InputError:
     """An error that shows the columns, each with a cell from the first row."""
     example = table.rows[0].cells if table.rows else ("",) * len(table.columns)
     lines = [
@@ -141,5 +141,5 @@ def layout_error(table: Table, problem: str) -> InputError:
     ]
     if len(table.columns) > len(lines):
         lines.append(f"  and {len(table.columns) - len(lines):,} more")
-    fix = f"Say which to use with {_EXAMPLE}, by name or number."
+    fix = f"Say which to use with {flag}, by name or number."
     return InputError("\n".join([f"{table.name} {problem}. Its columns are:", *lines, fix]))

@@ -10,7 +10,8 @@ from podium.records import Message, Question, Record, Request
 
 Style = Literal["jeopardy", "plain", "choice"]
 
-_PLACEHOLDER = re.compile(r"\{([A-Za-z_]+)\}")
+# Doubled braces, and those of a LaTeX command, are text.
+_PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_]+\})\}|(\\[A-Za-z]+\{[A-Za-z_]+\})|\{([A-Za-z_]+)\}")
 _PLACEHOLDERS = ("question", "clue", "category", "choices", "context")
 
 
@@ -39,10 +40,10 @@ class Prompt(Record, frozen=True):
             template = "\n".join(
                 line
                 for line in template.split("\n")
-                if all(values[name] for name in _PLACEHOLDER.findall(line))
+                if all(values[name] for name in _placeholders(line))
             )
         # One pass, so that a placeholder inside a question stays text.
-        asked = _PLACEHOLDER.sub(lambda match: values[match[1]], template)
+        asked = _PLACEHOLDER.sub(lambda match: match[1] or match[2] or values[match[3]], template)
         system = (Message("system", self.system),) if self.system else ()
         return Request(
             (*system, *self.example, Message("user", asked)),
@@ -75,7 +76,7 @@ JEOPARDY = Prompt(
 PLAIN = Prompt(
     system="Answer the question. If it needs working out, do that first. End with a line "
     'that starts with "Answer:" and holds only your final answer.',
-    template="Context: {context}\nCategory: {category}\n{question}",
+    template="Context: {context}\nCategory: {category}\n{question}\n{choices}",
     drops_empty_lines=True,
 )
 # For references that are explanations, where a short final answer would be marked down.
@@ -104,16 +105,21 @@ def built_in(style: Style, questions: list[Question], *, long_references: bool) 
             "--style choice needs options for every question. Name their columns with "
             "--columns choices=…, or leave --style out."
         )
-    return Prompts(EXPLAINED if long_references else PLAIN, CHOICE)
+    free = EXPLAINED if long_references else PLAIN
+    is_overridden = style == "plain" and all(question.choices for question in questions)
+    return Prompts(free, PLAIN if is_overridden else CHOICE)
 
 
 def from_template(template: str, questions: list[Question]) -> Prompts:
     """The user's own wording, sent as the only message. Other braces stay as written."""
-    used = set(_PLACEHOLDER.findall(template))
+    used = set(_placeholders(template))
     for name in sorted(used.difference(_PLACEHOLDERS)):
         nearest = difflib.get_close_matches(name.lower(), _PLACEHOLDERS, n=1)
         known = ", ".join(f"{{{known}}}" for known in nearest or _PLACEHOLDERS)
-        raise InputError(f"The prompt has an unknown placeholder, {{{name}}}. Use {known}.")
+        raise InputError(
+            f"The prompt has an unknown placeholder, {{{name}}}. "
+            f"Use {known}, or double its braces to keep it as text."
+        )
     if not used & {"question", "clue"}:
         raise InputError("The prompt needs a {question} placeholder.")
     for name in ("choices", "context"):
@@ -121,6 +127,10 @@ def from_template(template: str, questions: list[Question]) -> Prompts:
             raise InputError(f"The questions have {name}, so the prompt needs {{{name}}}.")
     prompt = Prompt(template.strip())
     return Prompts(prompt, prompt)
+
+
+def _placeholders(template: str) -> list[str]:
+    return [name for _, _, name in _PLACEHOLDER.findall(template) if name]
 
 
 def lettered(choices: tuple[str, ...]) -> str:

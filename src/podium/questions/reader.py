@@ -1,6 +1,7 @@
 """Read a question file."""
 
 import datetime
+import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -24,13 +25,22 @@ from podium.questions.identity import question_ids
 from podium.questions.layout import Layout, find_layout
 from podium.questions.tables import Skipped, Table, read_table
 from podium.questions.values import is_missing, read_value
-from podium.records import Question
+from podium.records import Question, content_id
 from podium.seeds import derive_rng
-from podium.text import count_of, listed, shorten
+from podium.text import count_of, listed, shorten, well_formed
 
-__all__ = ["DateOrder", "QuestionFile", "Skipped", "open_table", "questions_in", "read_questions"]
+__all__ = [
+    "COPIES_NOTE",
+    "DateOrder",
+    "QuestionFile",
+    "Skipped",
+    "open_table",
+    "questions_in",
+    "read_questions",
+]
 
 STARTER = Path(__file__).with_name("starter.csv")
+COPIES_NOTE = "An earlier question comes again in"
 _SHOWN = 5
 
 
@@ -58,6 +68,8 @@ def read_questions(
     date_order: DateOrder | None = None,
 ) -> QuestionFile:
     """Read a file, an hf:// address, or the starter pack if `source` is None."""
+    if not isinstance(source, str | os.PathLike | None):
+        raise InputError(f"The question file should be a path, not a {type(source).__name__}.")
     table = open_table(STARTER if source is None else source, columns=columns, sheet=sheet)
     if source is None:
         table = replace(table, name="the starter pack")
@@ -102,12 +114,17 @@ def questions_in(
         _question(draft, digest, values.get(draft.value), dates.get(draft.date), seed)
         for draft, digest in zip(drafts, question_ids(drafts), strict=True)
     ]
+    if copies := [q.row for q in questions if q.id != content_id(q.id)]:
+        layout.notes.append(
+            f"{COPIES_NOTE} {_rows(copies)}. "
+            "Every copy is kept, but the statistics count a question once."
+        )
     all_choices = all(question.choices for question in questions)
     used = {role: layout.name(role) for role in (*ROLES, "wrong options", "media")}
     if layout.category_in_clue:
         used["category"] = used["question"]
     return QuestionFile(
-        name=table.name,
+        name=well_formed(table.name),
         questions=questions,
         skipped=skipped,
         style="choice" if all_choices else "jeopardy" if layout.jeopardy else "plain",

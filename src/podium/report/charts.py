@@ -13,8 +13,6 @@ from matplotlib.ticker import PercentFormatter
 from podium.stats.intervals import Interval
 from podium.text import printable, shorten
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c7b800", "#8a8a8a")
 # Stand-ins that are swapped for the page's own colours, so one chart serves light and dark.
 _INK, _FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
 _PAGE_COLOURS = {_INK: "var(--ink)", _FAINT: "var(--faint)", _GRID: "var(--line)"}

@@ -1,8 +1,10 @@
 """How numbers are written."""
 
 import math
+from collections.abc import Mapping
 
 from podium.stats.intervals import Interval
+from podium.text import count_of
 
 MISSING = "-"
 
@@ -40,3 +42,15 @@ def dollars(cost: float | None, *, local: bool = False) -> str:
 
 def counted(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def method_notes(methods: Mapping[str, int]) -> list[str]:
+    """How the verdicts were reached, unless rules settled them all."""
+    rule, estimated, model = (methods.get(name, 0) for name in ("rule", "estimate", "model"))
+    if estimated:
+        return [
+            f"{estimated:,} of {count_of(rule + estimated + model, 'verdict')} "
+            f"{'was an estimate' if estimated == 1 else 'were estimates'} from the wording; "
+            "--judge MODEL has a model decide those."
+        ]
+    return [f"Verdicts: {rule:,} by rule, {model:,} by the judge."] if model else []

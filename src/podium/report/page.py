@@ -5,11 +5,13 @@ from typing import Any
 
 import jinja2
 
-from podium.engine.folder import writing_to
+from podium.engine.folder import REPORT_NAME, writing_to
 from podium.engine.manifest import Manifest
-from podium.report.charts import PALETTE
-from podium.report.result import REPORT_NAME, RunResult
+from podium.report.result import RunResult
 from podium.text import printable
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c7b800", "#8a8a8a")
 
 
 def seat_colors(manifest: Manifest) -> dict[str, str]:

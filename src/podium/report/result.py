@@ -2,7 +2,8 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from podium.engine.manifest import Manifest
 from podium.engine.spend import Spend, Tokens
 from podium.errors import missing_extra
+from podium.records import Failure
 from podium.report.tables import Table
+from podium.text import count_of
 
 if TYPE_CHECKING:
     import pandas
-
-REPORT_NAME = "report.html"
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,16 @@ def judge_spend(manifest: Manifest, spends: dict[tuple[str, str], Spend]) -> Jud
         return None
     spend = spends["judge", manifest.judge.name]
     return JudgeSpend(manifest.judge.name, spend.calls, spend.tokens, spend.cost, spend.local)
+
+
+def failure_warnings(who: str, failures: Sequence[Failure]) -> list[str]:
+    """One for each cause, with an example."""
+    examples = {failure.cause: failure.message for failure in failures}
+    return [
+        f"{who}: {count_of(count, 'answer')} failed and {'was' if count == 1 else 'were'} "
+        f"not scored ({cause}). {examples[cause]}"
+        for cause, count in sorted(Counter(failure.cause for failure in failures).items())
+    ]
 
 
 def total_of(costs: Iterable[float | None]) -> float | None:

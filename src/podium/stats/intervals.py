@@ -36,7 +36,7 @@ def effective_size(tallies: Sequence[tuple[int, int]]) -> float:
     rate = sum(right for right, _ in tallies) / answers if answers else 0.0
     if questions == answers or questions < 2 or rate in (0, 1):
         return questions
-    squares = sum((right - rate * scored) ** 2 for right, scored in tallies)
+    squares = math.fsum((right - rate * scored) ** 2 for right, scored in tallies)
     # One imagined question whose repeats all agree keeps a small sample from looking too even.
     squares += rate * (1 - rate) * (answers / questions) ** 2
     variance = squares / answers**2 * questions / (questions - 1)

@@ -189,3 +189,18 @@ def test_a_real_local_model_takes_the_quiz(clues):
     assert (score.n, score.cost, score.timing) == (3, 0, "batched")
     assert score.question_form > 0.5
     assert score.tokens.output > 3
+
+
+def test_copies_of_a_question_are_no_further_evidence(folder, caplog):
+    (folder / "copies.csv").write_text("question,answer\n" + "What is 1 plus 1?,2\n" * 30)
+    with caplog.at_level(logging.INFO, "podium"):
+        result = podium.quiz("copies.csv", [add, lambda category, clue: "3"], report=False)
+    assert (result.contestants[0].n, result.pairs[0].n, result.winner) == (30, 1, None)
+    assert "comes again in rows 3, 4" in caplog.text
+
+
+def test_a_report_that_is_not_ours_is_left_alone(sums, folder):
+    (folder / "report.html").write_text("Mine")
+    with pytest.raises(podium.InputError, match="would overwrite"):
+        podium.quiz(sums(1), [add], out=".", report=False)
+    assert (folder / "report.html").read_text() == "Mine"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from podium.engine.reader import JournalReader, StoredTrial
-from podium.records import Record, Reply, Verdict
+from podium.records import Question, Record, Reply, SavedAnswer, Verdict
 
 Outcome = Literal["right", "wrong", "no_answer", "failed"]
 
@@ -32,12 +32,6 @@ class Answer(Record, frozen=True):
     verdict: Verdict | None = None
 
     @property
-    def no_answer_cause(self) -> str | None:
-        if self.reply.ending != "finished":
-            return self.reply.ending.replace("_", " ")
-        return None if self.reply.text else "empty"
-
-    @property
     def outcome(self) -> Outcome:
         if self.verdict is None:
             return "no_answer"
@@ -48,3 +42,22 @@ class Answer(Record, frozen=True):
 
 def stored_answers(journal: JournalReader) -> Iterator[tuple[Slot, StoredTrial[Answer]]]:
     return ((Slot.from_key(trial.key), trial) for trial in journal.trials(Answer))
+
+
+def saved_answers(journal: JournalReader) -> list[SavedAnswer]:
+    """Every reply with its verdict, in the file's order and then in seating order."""
+    questions = {question.id: question for question in journal.inputs(Question)}
+    seats = [seat.name for seat in journal.required_manifest().contestants]
+    saved = [
+        SavedAnswer(
+            questions[slot.question],
+            answer.reply.text,
+            slot.contestant,
+            slot.repeat,
+            answer.reply.ending,
+            earlier=answer.verdict or Verdict(False, "rule"),
+        )
+        for slot, trial in stored_answers(journal)
+        if (answer := trial.record)
+    ]
+    return sorted(saved, key=lambda s: (s.question.row, seats.index(s.contestant), s.repeat))

@@ -10,7 +10,7 @@ from podium.contests.quiz.setup import QuizSetup
 from podium.engine.contest import ExpectedCall, Job, Lane
 from podium.engine.contestant import Contestant
 from podium.engine.trial import Trial
-from podium.judging.judges import ModelJudge, cascade
+from podium.judging.judges import ModelJudge, cascade, no_answer_cause
 from podium.records import Question
 
 
@@ -35,7 +35,7 @@ class Quiz:
         reply = await trial.ask("answer", contestant, self._setup.prompts.request(question))
         # The journal has the reasoning already, and it can be long.
         answer = Answer(replace(reply, reasoning="") if reply.reasoning else reply)
-        if answer.no_answer_cause:
+        if no_answer_cause(reply):
             return answer
         return Answer(answer.reply, await self._judge(trial, question, reply.text))
 

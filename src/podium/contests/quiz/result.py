@@ -7,6 +7,8 @@ from podium.contests.quiz.answers import stored_answers
 from podium.contests.quiz.score import QuizScore, best_first
 from podium.contests.quiz.table import scores_table
 from podium.engine.reader import read_journal
+from podium.errors import InputError
+from podium.judging.judges import no_answer_cause
 from podium.records import Question
 from podium.report.result import RunResult, data_frame
 from podium.report.shared_tables import SpendRow, pairs_table, spend_table
@@ -23,6 +25,8 @@ class QuizResult(RunResult):
     source: str
     questions: int
     repeats: int
+    # Some question was asked more than once, by repeats or because the file has copies of it.
+    repeated: bool
     # In the order in which they were seated.
     contestants: list[QuizScore]
     pairs: list[Pair]
@@ -39,13 +43,15 @@ class QuizResult(RunResult):
             SpendRow(s.name, s.tokens, s.cost, s.local, s.latency, s.timing, s.cost_per_correct)
             for s in scores
         ]
-        pairs = [pairs_table(self.pairs, repeated=self.repeats > 1)] if self.pairs else []
+        pairs = [pairs_table(self.pairs, repeated=self.repeated)] if self.pairs else []
         return [scores_table(scores), *pairs, spend_table(spends, self.judge)]
 
     def to_pandas(
         self, table: Literal["contestants", "pairs", "answers"] = "contestants"
     ) -> "pandas.DataFrame":
         """A row for each contestant, each pair, or each answer."""
+        if table not in ("contestants", "pairs", "answers"):
+            raise InputError(f"to_pandas() takes contestants, pairs or answers, not {table!r}.")
         return data_frame(self._answers() if table == "answers" else self.to_dict()[table])
 
     def _answers(self) -> list[dict[str, Any]]:
@@ -67,7 +73,7 @@ class QuizResult(RunResult):
                         "outcome": answer.outcome if answer else "failed",
                         "cause": trial.failure.cause
                         if trial.failure
-                        else answer and answer.no_answer_cause,
+                        else answer and no_answer_cause(answer.reply),
                         "method": verdict and verdict.method,
                         "reason": verdict and verdict.reason,
                         "latency": answer and answer.reply.latency,

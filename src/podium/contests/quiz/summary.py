@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from podium.contests.quiz.answers import Answer, Slot
 from podium.contests.quiz.result import QuizResult
 from podium.contests.quiz.score import QuizScore
@@ -13,49 +15,48 @@ from podium.contests.quiz.setup import QuizSetup
 from podium.engine.manifest import Manifest, SeatRecord
 from podium.engine.reader import StoredTrial
 from podium.engine.spend import Spend
+from podium.judging.judges import no_answer_cause
 from podium.judging.lexical import in_question_form
-from podium.report.result import judge_spend, total_of
-from podium.stats.intervals import effective_size, standard_error, wilson
-from podium.stats.standings import Standings, compare
+from podium.judging.outcome import graded_standings, missing_verdict_warnings
+from podium.records import Failure, content_id
+from podium.report.result import failure_warnings, judge_spend, total_of
+from podium.stats.standings import Standings
+from podium.stats.tally import Tally
 from podium.text import count_of
 
 _CUT_OFF_WARNING_SHARE = 0.05
 
 
 @dataclass
-class _Tally:
+class _Counts:
     checks_form: bool
     finished: int = 0
     in_question_form: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
     methods: Counter[str] = field(default_factory=Counter)
     no_answer_causes: Counter[str] = field(default_factory=Counter)
-    failure_causes: Counter[str] = field(default_factory=Counter)
-    failure_examples: dict[str, str] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
     latencies: list[float] = field(default_factory=list)
     judge_scores: list[int] = field(default_factory=list)
-    # Right and scored answers, by question.
-    questions: dict[str, tuple[int, int]] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
 
     def add(self, question: str, trial: StoredTrial[Answer]) -> None:
         self.finished += trial.finished
         answer = trial.record
         if answer and answer.reply.latency is not None:
             self.latencies.append(answer.reply.latency)
+        if answer:
+            self.tally.add(question, answer.verdict.correct if answer.verdict else False)
         if trial.failure:
-            cause = f"judge: {trial.failure.cause}" if answer else trial.failure.cause
-            self.failure_causes[cause] += 1
-            self.failure_examples.setdefault(cause, trial.failure.message)
+            by_judge = replace(trial.failure, cause=f"judge: {trial.failure.cause}")
+            self.failures.append(by_judge if answer else trial.failure)
         elif answer:
-            self._score(question, answer)
+            self._describe(answer)
 
-    def _score(self, question: str, answer: Answer) -> None:
-        outcome = answer.outcome
-        self.outcomes[outcome] += 1
-        right, scored = self.questions.get(question, (0, 0))
-        self.questions[question] = (right + (outcome == "right"), scored + 1)
+    def _describe(self, answer: Answer) -> None:
+        self.outcomes[answer.outcome] += 1
         if answer.verdict is None:
-            self.no_answer_causes[answer.no_answer_cause or "empty"] += 1
+            self.no_answer_causes[no_answer_cause(answer.reply) or "empty"] += 1
             return
         self.methods[answer.verdict.method] += 1
         self.in_question_form += self.checks_form and in_question_form(answer.reply.text)
@@ -69,64 +70,67 @@ def summarize(
     trials: Iterable[tuple[Slot, StoredTrial[Answer]]],
     spends: dict[tuple[str, str], Spend],
 ) -> QuizResult:
-    setup = QuizSetup.of(manifest)
+    setup = manifest.read_setup(QuizSetup)
     checks_form = setup.style == "jeopardy" or setup.grading.require_question_form
-    tallies = {seat.name: _Tally(checks_form) for seat in manifest.contestants}
+    counts = {seat.name: _Counts(checks_form) for seat in manifest.contestants}
     for slot, trial in trials:
-        tallies[slot.contestant].add(slot.question, trial)
+        counts[slot.contestant].add(content_id(slot.question), trial)
     planned = manifest.sizes["n"] * setup.repeats
     scores = [
-        _score(seat, tallies[seat.name], spends[seat.role, seat.name], planned)
+        _score(seat, counts[seat.name], spends[seat.role, seat.name], planned)
         for seat in manifest.contestants
     ]
-    standings = _standings(scores, tallies, manifest.seed)
-    if setup.grading.long_references and manifest.judge is None:
-        finding = "No winner: these references are too long to grade without a judge model."
-        standings = Standings(standings.pairs, None, finding)
+    tallies = {name: theirs.tally for name, theirs in counts.items()}
+    if len(scores) > 1:
+        has_judge = manifest.judge is not None
+        standings = graded_standings(tallies, manifest.seed, setup.grading, has_judge=has_judge)
+    else:
+        standings = Standings([], None, _lone_finding(scores[0]))
+    warnings = [text for score in scores for text in _warnings(score, counts[score.name])]
     return QuizResult(
         run=run,
-        complete=all(tally.finished == planned for tally in tallies.values()),
+        complete=all(theirs.finished == planned for theirs in counts.values()),
         finding=standings.finding,
-        warnings=[text for score in scores for text in _warnings(score, tallies[score.name])],
+        warnings=[*warnings, *missing_verdict_warnings(tallies)],
         judge=judge_spend(manifest, spends),
         cost=total_of(spend.cost for spend in spends.values()),
         report=None,
         source=setup.source,
         questions=manifest.sizes["n"],
         repeats=setup.repeats,
+        repeated=any(tally.has_repeats for tally in tallies.values()),
         contestants=scores,
         pairs=standings.pairs,
         winner=standings.winner,
     )
 
 
-def _score(seat: SeatRecord, tally: _Tally, spend: Spend, planned: int) -> QuizScore:
+def _score(seat: SeatRecord, counts: _Counts, spend: Spend, planned: int) -> QuizScore:
     n, correct, failed = (
-        tally.outcomes.total(),
-        tally.outcomes["right"],
-        tally.failure_causes.total(),
+        counts.outcomes.total(),
+        counts.outcomes["right"],
+        len(counts.failures),
     )
-    accuracy = correct / n if n else None
-    size = effective_size(sorted(tally.questions.values()))
-    judged = tally.methods.total()
+    interval, error = counts.tally.uncertainty()
+    judged = counts.methods.total()
     return QuizScore(
         name=seat.name,
         model=f"{seat.model.provider}/{seat.model.name}",
         n=n,
         correct=correct,
-        wrong=tally.outcomes["wrong"],
-        no_answer=tally.outcomes["no_answer"],
+        wrong=counts.outcomes["wrong"],
+        no_answer=counts.outcomes["no_answer"],
         failed=failed,
         pending=planned - n - failed,
-        accuracy=accuracy,
-        ci=wilson(accuracy or 0.0, size),
-        standard_error=None if accuracy is None else standard_error(accuracy, size),
-        no_answer_causes=dict(sorted(tally.no_answer_causes.items())),
-        failure_causes=dict(sorted(tally.failure_causes.items())),
-        methods={method: tally.methods[method] for method in ("rule", "estimate", "model")},
-        question_form=tally.in_question_form / judged if tally.checks_form and judged else None,
-        judge_score=statistics.fmean(tally.judge_scores) if tally.judge_scores else None,
-        latency=statistics.median(tally.latencies) if tally.latencies else None,
+        accuracy=counts.tally.accuracy,
+        ci=interval,
+        standard_error=error,
+        no_answer_causes=dict(sorted(counts.no_answer_causes.items())),
+        failure_causes=dict(sorted(Counter(f.cause for f in counts.failures).items())),
+        methods={method: counts.methods[method] for method in ("rule", "estimate", "model")},
+        question_form=counts.in_question_form / judged if counts.checks_form and judged else None,
+        judge_score=statistics.fmean(counts.judge_scores) if counts.judge_scores else None,
+        latency=statistics.median(counts.latencies) if counts.latencies else None,
         timing=seat.model.timing,
         tokens=spend.tokens,
         cost=spend.cost,
@@ -135,32 +139,20 @@ def _score(seat: SeatRecord, tally: _Tally, spend: Spend, planned: int) -> QuizS
     )
 
 
-def _standings(scores: list[QuizScore], tallies: dict[str, _Tally], seed: int) -> Standings:
-    if len(scores) > 1:
-        shares = {
-            name: {question: right / scored for question, (right, scored) in t.questions.items()}
-            for name, t in tallies.items()
-        }
-        return compare(shares, seed)
-    (only,) = scores
+def _lone_finding(only: QuizScore) -> str:
     if only.accuracy is None:
-        return Standings([], None, f"{only.name} has no scored answers.")
-    finding = (
+        return f"{only.name} has no scored answers."
+    return (
         f"{only.name} got {only.accuracy:.1%} right, out of {count_of(only.n, 'answer')}; its "
         f"true accuracy is likely between {only.ci[0]:.1%} and {only.ci[1]:.1%}."
     )
-    return Standings([], None, finding)
 
 
-def _warnings(score: QuizScore, tally: _Tally) -> Iterator[str]:
+def _warnings(score: QuizScore, counts: _Counts) -> Iterator[str]:
     cut_off = score.no_answer_causes.get("cut off", 0)
     if cut_off > _CUT_OFF_WARNING_SHARE * score.n:
         yield (
             f"{cut_off:,} of {score.name}'s {score.n:,} replies were cut off, and count as no "
             "answer. A higher --max-tokens gives it more room."
         )
-    for cause, count in score.failure_causes.items():
-        yield (
-            f"{score.name}: {count:,} failed and {'was' if count == 1 else 'were'} not scored "
-            f"({cause}). {tally.failure_examples[cause]}"
-        )
+    yield from failure_warnings(score.name, counts.failures)

@@ -1,11 +1,11 @@
 """The quiz's table of scores, for the terminal and the page."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from podium.contests.quiz.score import QuizScore
 from podium.report import figures
 from podium.report.tables import Table, table_of
-from podium.text import count_of
 
 
 def scores_table(scores: list[QuizScore]) -> Table:
@@ -35,14 +35,4 @@ def _notes(scores: list[QuizScore]) -> Iterator[str]:
     if forms := [s for s in scores if s.question_form is not None]:
         rates = ", ".join(f"{s.name} {s.question_form:.0%}" for s in forms)
         yield f"In the form of a question: {rates}."
-    rule, estimated, model = (
-        sum(s.methods[method] for s in scores) for method in ("rule", "estimate", "model")
-    )
-    if estimated:
-        yield (
-            f"{estimated:,} of {count_of(rule + estimated, 'verdict')} "
-            f"{'was an estimate' if estimated == 1 else 'were estimates'} from the wording; "
-            "--judge MODEL has a model decide those."
-        )
-    if model:
-        yield f"Verdicts: {rule:,} by rule, {model:,} by the judge."
+    yield from figures.method_notes(sum((Counter(s.methods) for s in scores), Counter()))

@@ -1,0 +1,159 @@
+"""Wires a file of saved answers, or a run's replies, into a grading."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from pydantic import BeforeValidator, PositiveInt
+
+from podium.api.inputs import choose_grading
+from podium.api.lineup import Lineup, ModelSpec, warn_of_shared_lab
+from podium.api.session import Session, new_manifest
+from podium.api.settings import FileSettings, JudgeSettings, RunSettings, column_roles
+from podium.contests.grading import audit
+from podium.contests.grading.play import GradingSetup, Regrade, reply_of, trial_key
+from podium.contests.grading.result import GradingResult
+from podium.contests.grading.summary import summarize
+from podium.contests.quiz import answers as quiz_answers
+from podium.engine.contestant import Contestant
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader, read_journal
+from podium.engine.spend import spend_by_seat
+from podium.errors import InputError
+from podium.judging.judges import no_answer_cause
+from podium.questions.saved_answers import SAVED_ROLES, read_saved_answers
+from podium.records import SavedAnswer, Verdict
+from podium.text import well_formed
+
+logger = logging.getLogger("podium")
+
+
+class GradeSettings(RunSettings, FileSettings, JudgeSettings):
+    columns: Annotated[dict[str, Any] | None, BeforeValidator(column_roles(SAVED_ROLES))] = None
+    audit: PositiveInt | None = None
+
+
+class _Source(NamedTuple):
+    answers: list[SavedAnswer]
+    skipped: tuple[tuple[int, str], ...] = ()
+    # The manifest, if the answers came from a run.
+    run: Manifest | None = None
+
+
+def _graded_answers(journal: JournalReader) -> list[SavedAnswer]:
+    verdicts = {trial.key: trial.record for trial in journal.trials(Verdict)}
+    return [
+        msgspec.structs.replace(answer, earlier=verdicts.get(trial_key(position)))
+        for position, answer in enumerate(journal.inputs(SavedAnswer))
+    ]
+
+
+# How each kind of run gives up its replies, with the verdicts that it gave them.
+_SAVED_ANSWERS: dict[str, Callable[[JournalReader], list[SavedAnswer]]] = {
+    "quiz": quiz_answers.saved_answers,
+    "judge": _graded_answers,
+}
+
+
+def prepare_judge(
+    source: str, judge: ModelSpec | None, settings: GradeSettings
+) -> Session[GradingResult]:
+    lineup = Lineup(settings.config)
+    answers, skipped, run = (
+        _read_run(Path(source)) if is_run(source) else _read_file(source, settings)
+    )
+    keeps_verdicts = run is None and judge is None and all(answer.earlier for answer in answers)
+    if keeps_verdicts and all(answer.label is None for answer in answers):
+        raise InputError(f"{source} has no labels yet. Write true or false under `correct`.")
+    seat = None if keeps_verdicts else lineup.judge(judge)
+    models = {a.contestant: a.contestant for a in answers}
+    warn_of_shared_lab(
+        seat, models | {s.name: s.model.name for s in (run.contestants if run else ())}
+    )
+    if run and run.settings.get("require_question_form"):
+        # It is a rule of that contest, whoever judges.
+        settings = settings.model_copy(update={"require_question_form": True})
+    grading = choose_grading(settings, lineup, seat, [answer.question for answer in answers])
+    setup = GradingSetup(well_formed(source), grading, keeps_verdicts, skipped)
+    seats = [seat] if seat else []
+    manifest = new_manifest(
+        "judge",
+        seats,
+        lineup,
+        settings,
+        settings={
+            "answers": hashlib.sha256(msgspec.json.encode(answers)).hexdigest()[:16],
+            "keeps_verdicts": keeps_verdicts,
+            **msgspec.structs.asdict(grading),
+        },
+        sizes={},
+        setup=msgspec.to_builtins(setup),
+    )
+    return _session(answers, seats, manifest, settings)
+
+
+def reopen_judge(
+    journal: JournalReader, seats: list[Contestant], manifest: Manifest, settings: RunSettings
+) -> Session[GradingResult]:
+    return _session(journal.inputs(SavedAnswer), seats, manifest, settings)
+
+
+def is_run(source: str) -> bool:
+    try:
+        return Path(source).is_dir()
+    except OSError:
+        return False  # The file reader says what is wrong with the name.
+
+
+def audit_run(run: Path, n: int, seed: int) -> tuple[Path, list[SavedAnswer]]:
+    """Write a sheet of n of the run's verdicts into its folder."""
+    judged = [
+        answer
+        for answer in _read_run(run).answers
+        if answer.earlier
+        and answer.earlier.correct is not None
+        and not no_answer_cause(reply_of(answer))
+    ]
+    if not judged:
+        raise InputError(f"{run} has no verdicts to audit.")
+    sample = audit.sample_for_audit(judged, n, seed)
+    return audit.write_audit(sample, run), sample
+
+
+def _read_file(source: str, settings: GradeSettings) -> _Source:
+    read = read_saved_answers(source, columns=settings.columns, sheet=settings.sheet)
+    for note in read.notes:
+        logger.info(note)
+    return _Source(read.answers, tuple(read.skipped))
+
+
+def _read_run(run: Path) -> _Source:
+    with read_journal(run) as journal:
+        manifest = journal.required_manifest()
+        if manifest.contest not in _SAVED_ANSWERS:
+            raise InputError(f"{run} is a {manifest.contest} run, which cannot be graded again.")
+        answers = _SAVED_ANSWERS[manifest.contest](journal)
+    if not answers:
+        raise InputError(f"{run} holds no replies yet. Finish it with podium resume.")
+    return _Source(answers, run=manifest)
+
+
+def _session(
+    answers: list[SavedAnswer], seats: list[Contestant], manifest: Manifest, settings: RunSettings
+) -> Session[GradingResult]:
+    contest = Regrade(answers, seats, manifest.read_setup(GradingSetup))
+
+    def conclude(journal: JournalReader, manifest: Manifest) -> GradingResult:
+        spends = spend_by_seat(journal, manifest)
+        return summarize(journal.folder, manifest, answers, journal.trials(Verdict), spends)
+
+    return Session(contest, seats, manifest, settings, conclude, _write_report)
+
+
+def _write_report(result: GradingResult, manifest: Manifest) -> Path:
+    from podium.report.page import write_page
+
+    return write_page("podium.contests.grading", result, manifest)

@@ -1,0 +1,1 @@
+"""Grades saved answers, from a file or from a run, without calling a contestant."""

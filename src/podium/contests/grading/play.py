@@ -1,0 +1,65 @@
+"""Plays a grading: one trial for each saved answer."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from podium.engine.contest import ExpectedCall, Job, Lane
+from podium.engine.contestant import Contestant
+from podium.engine.trial import Trial
+from podium.judging.judges import Grading, ModelJudge, cascade, no_answer_cause
+from podium.models.reasoning import with_reasoning_apart
+from podium.records import Record, Reply, SavedAnswer, Verdict
+
+
+class GradingSetup(Record, frozen=True):
+    source: str
+    grading: Grading
+    # Report on an audit sheet's own verdicts, instead of grading its rows again.
+    keeps_verdicts: bool = False
+    # The numbers of the rows that could not be read, and why.
+    skipped: tuple[tuple[int, str], ...] = ()
+
+
+def trial_key(position: int) -> str:
+    return f"grade/{position}"
+
+
+def reply_of(answer: SavedAnswer) -> Reply:
+    return with_reasoning_apart(Reply(answer.response, ending=answer.ending))
+
+
+class Regrade:
+    def __init__(
+        self, answers: Sequence[SavedAnswer], seats: Sequence[Contestant], setup: GradingSetup
+    ) -> None:
+        self.inputs = answers
+        self._seats = seats
+        self._setup = setup
+        self._judge = cascade(setup.grading, *seats)
+
+    def lanes(self) -> list[Lane]:
+        jobs = (
+            Job(trial_key(position), partial(self.play, answer), len(answer.response))
+            for position, answer in enumerate(self.inputs)
+        )
+        return [Lane("answers", len(self.inputs), self._seats, jobs)]
+
+    def score(self, record: Verdict) -> float | None:
+        return None if record.correct is None else float(record.correct)
+
+    async def play(self, answer: SavedAnswer, trial: Trial) -> Verdict:
+        if self._setup.keeps_verdicts and answer.earlier:
+            return answer.earlier
+        reply = reply_of(answer)
+        if cause := no_answer_cause(reply):
+            return Verdict(False, "rule", reason=f"no answer ({cause})")
+        return await self._judge(trial, answer.question, reply.text)
+
+    def expected_calls(self) -> Iterator[ExpectedCall]:
+        for seat in self._seats:
+            judge = ModelJudge(seat, self._setup.grading)
+            for position, answer in enumerate(self.inputs):
+                if not no_answer_cause(reply := reply_of(answer)):
+                    yield from judge.expected_calls(
+                        trial_key(position), answer.question, reply.text
+                    )

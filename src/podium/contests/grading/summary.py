@@ -1,0 +1,185 @@
+"""Works out a grading's result from its stored records."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from podium.contests.grading.play import GradingSetup, reply_of, trial_key
+from podium.contests.grading.result import Disagreement, GradedScore, GradingResult, RowVerdict
+from podium.engine.manifest import Manifest
+from podium.engine.reader import StoredTrial
+from podium.engine.spend import Spend
+from podium.judging.judges import no_answer_cause
+from podium.judging.lexical import in_question_form
+from podium.judging.outcome import graded_standings, missing_verdict_warnings
+from podium.records import Failure, SavedAnswer, Verdict, content_id
+from podium.report.result import failure_warnings, judge_spend, total_of
+from podium.stats.agreement import Confusion
+from podium.stats.standings import Standings
+from podium.stats.tally import Tally
+from podium.text import count_of
+
+_MOST_COMPARED = 50
+
+
+class _Graded(NamedTuple):
+    answer: SavedAnswer
+    verdict: Verdict | None
+    failure: Failure | None
+
+    @property
+    def correct(self) -> bool | None:
+        return self.verdict.correct if self.verdict else None
+
+
+def summarize(
+    run: Path,
+    manifest: Manifest,
+    answers: Sequence[SavedAnswer],
+    trials: Iterable[StoredTrial[Verdict]],
+    spends: dict[tuple[str, str], Spend],
+) -> GradingResult:
+    setup = manifest.read_setup(GradingSetup)
+    played = {trial.key: trial for trial in trials}
+    graded = [
+        _Graded(answer, trial.record, trial.failure) if trial else _Graded(answer, None, None)
+        for answer, trial in ((a, played.get(trial_key(n))) for n, a in enumerate(answers))
+    ]
+    by_contestant = defaultdict(list)
+    for one in graded:
+        by_contestant[one.answer.contestant].append(one)
+    tallies = {name: _tally(theirs) for name, theirs in by_contestant.items()}
+    scores = [_score(name, theirs, tallies[name]) for name, theirs in by_contestant.items()]
+    confusion = _confusion(graded)
+    # With labels, it is the judge that is on trial.
+    standings = _standings({} if confusion else tallies, manifest, setup)
+    methods = Counter(one.verdict.method for one in graded if one.verdict and not one.failure)
+    disagreements = _disagreements(graded, with_labels=confusion is not None)
+    return GradingResult(
+        run=run,
+        complete=sum(trial.finished for trial in played.values()) == len(answers),
+        finding=_finding(graded, confusion, standings, len(disagreements)),
+        warnings=[
+            *failure_warnings("The judge", [one.failure for one in graded if one.failure]),
+            *missing_verdict_warnings(tallies),
+        ],
+        judge=judge_spend(manifest, spends),
+        cost=total_of(spend.cost for spend in spends.values()),
+        report=None,
+        source=setup.source,
+        verdicts=_in_row_order(graded, setup),
+        methods={method: methods[method] for method in ("rule", "estimate", "model")},
+        contestants=scores,
+        pairs=standings.pairs,
+        winner=standings.winner,
+        repeated=any(tally.has_repeats for tally in tallies.values()),
+        agreement=confusion.agreement.rate if confusion else None,
+        agreement_ci=confusion.agreement.ci if confusion else None,
+        kappa=confusion.kappa if confusion else None,
+        confusion=confusion,
+        false_accepts=confusion.false_accepts if confusion else None,
+        false_rejects=confusion.false_rejects if confusion else None,
+        agreement_by_method={
+            method: part.agreement
+            for method in sorted(methods)
+            if (part := _confusion(g for g in graded if g.verdict and g.verdict.method == method))
+        },
+        disagreements=disagreements,
+    )
+
+
+def _tally(graded: list[_Graded]) -> Tally:
+    tally = Tally()
+    for one in graded:
+        if one.verdict:
+            tally.add(content_id(one.answer.question.id), one.correct)
+    return tally
+
+
+def _score(name: str, graded: list[_Graded], tally: Tally) -> GradedScore:
+    scored = [one for one in graded if one.correct is not None]
+    earlier = [one.answer.earlier.correct for one in graded if one.answer.earlier]
+    decided = [was for was in earlier if was is not None]
+    return GradedScore(
+        name,
+        n=len(scored),
+        correct=tally.right.total(),
+        no_answer=sum(not g.correct and bool(no_answer_cause(reply_of(g.answer))) for g in scored),
+        failed=sum(one.failure is not None for one in graded),
+        accuracy=tally.accuracy,
+        ci=tally.uncertainty()[0],
+        earlier_accuracy=sum(decided) / len(decided) if decided else None,
+    )
+
+
+def _standings(tallies: dict[str, Tally], manifest: Manifest, setup: GradingSetup) -> Standings:
+    if not 2 <= len(tallies) <= _MOST_COMPARED or "" in tallies:
+        return Standings([], None, "")
+    has_judge = manifest.judge is not None
+    return graded_standings(tallies, manifest.seed, setup.grading, has_judge=has_judge)
+
+
+def _confusion(graded: Iterable[_Graded]) -> Confusion | None:
+    pairs = ((one.correct, one.answer.label) for one in graded)
+    confusion = Confusion.of((a, b) for a, b in pairs if a is not None and b is not None)
+    return confusion if confusion.n else None
+
+
+def _disagreements(graded: list[_Graded], *, with_labels: bool) -> list[Disagreement]:
+    found = []
+    for answer, verdict, _ in graded:
+        other = answer.label if with_labels else answer.earlier and answer.earlier.correct
+        if verdict and verdict.correct is not None and other not in (None, verdict.correct):
+            question = answer.question
+            found.append(
+                Disagreement(
+                    question.row,
+                    answer.contestant,
+                    question.text,
+                    list(question.answers),
+                    answer.response,
+                    verdict.correct,
+                    verdict.method,
+                    verdict.reason,
+                )
+            )
+    return found
+
+
+def _in_row_order(graded: list[_Graded], setup: GradingSetup) -> list[RowVerdict]:
+    """An unreadable row keeps its place, so that the verdicts line up with the file."""
+    rows = [RowVerdict(row, None, None, f"not read: {reason}") for row, reason in setup.skipped]
+    for answer, verdict, _ in graded:
+        found = verdict or Verdict(None, "rule", reason="not graded yet")
+        rows.append(
+            RowVerdict(
+                answer.question.row,
+                found.correct,
+                verdict.method if verdict else None,
+                found.reason,
+                found.extracted,
+                found.score,
+                answer.contestant,
+                in_question_form(reply_of(answer).text),
+                answer.earlier.correct if answer.earlier else None,
+            )
+        )
+    return sorted(rows, key=lambda verdict: verdict.row)
+
+
+def _finding(
+    graded: list[_Graded], confusion: Confusion | None, standings: Standings, changed: int
+) -> str:
+    if confusion:
+        agreement = confusion.agreement
+        return (
+            f"The verdicts agree with {agreement.rate:.1%} of {count_of(confusion.n, 'label')}: "
+            f"{count_of(confusion.false_positive, 'wrong reply was', 'wrong replies were')} "
+            f"judged right, and {count_of(confusion.false_negative, 'right one')} wrong."
+        )
+    decided = [one.correct for one in graded if one.correct is not None]
+    finding = standings.finding or f"{sum(decided):,} of {count_of(len(decided), 'answer')} right."
+    if any(one.answer.earlier for one in graded):
+        return f"{count_of(changed, 'verdict')} changed. {finding}"
+    return finding

@@ -1,0 +1,106 @@
+"""Reads a file of questions with replies to them, and perhaps with labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+from podium.errors import InputError
+from podium.questions.cells import text_of
+from podium.questions.columns import ROLES, find_column, layout_error, named_column
+from podium.questions.reader import COPIES_NOTE, Skipped, open_table, questions_in
+from podium.questions.tables import Row, Table
+from podium.records import Method, SavedAnswer, Verdict
+from podium.text import shorten, without_formula_guard
+
+_NAMES = {
+    "response": "response modelresponse modelanswer modeloutput prediction predictedanswer "
+    "predicted reply generation generatedanswer completion output",
+    "correct": "correct iscorrect humanlabel humanverdict",
+    "contestant": "contestant model modelname",
+}
+SAVED_ROLES = (*ROLES, *_NAMES)
+# An audit sheet's own columns.
+VERDICT_COLUMN, METHOD_COLUMN = "podium_verdict", "podium_method"
+_METHODS: dict[str, Method] = {method: method for method in get_args(Method)}
+_LABELS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "right", "correct", "✓", "✔"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "wrong", "incorrect", "✗", "✘"], False),
+    # What Excel writes for true and false in German, French, Spanish and Italian.
+    **dict.fromkeys(["wahr", "vrai", "verdadero", "vero"], True),
+    **dict.fromkeys(["falsch", "faux", "falso"], False),
+}
+
+
+@dataclass(frozen=True)
+class AnswerFile:
+    name: str
+    answers: list[SavedAnswer]
+    skipped: list[Skipped]
+    notes: list[str]
+
+
+def read_saved_answers(
+    source: str | Path, *, columns: Mapping[str, object] | None = None, sheet: str | None = None
+) -> AnswerFile:
+    given = {role: str(name) for role, name in (columns or {}).items()}
+    for_questions = {role: name for role, name in given.items() if role not in _NAMES}
+    table = open_table(source, columns=for_questions, sheet=sheet)
+    places = _find_columns(table, given)
+    if "verdict" in places:
+        table = replace(table, rows=[_unguarded(row) for row in table.rows])
+    # With their names gone, the reply and the label cannot be taken for the answer key.
+    names = ("" if at in places.values() else name for at, name in enumerate(table.columns))
+    read = questions_in(
+        replace(table, columns=tuple(names), header=None), columns=for_questions, keep_media=True
+    )
+    rows = {row.number: row.cells for row in table.rows}
+    answers = []
+    for question in read.questions:
+        cells = {role: text_of(rows[question.row][at]) for role, at in places.items()}
+        where = f"{table.name}, row {question.row:,}"
+        verdict = _label(cells.get("verdict", ""), f"{where}, {VERDICT_COLUMN}")
+        method = _METHODS.get(cells.get("method", ""), "model")
+        answers.append(
+            SavedAnswer(
+                question,
+                cells["response"],
+                cells.get("contestant", ""),
+                label=_label(cells.get("correct", ""), where),
+                earlier=None if verdict is None else Verdict(verdict, method),
+            )
+        )
+    # Many replies to one question are what this file is for.
+    notes = [note for note in read.notes if not note.startswith(COPIES_NOTE)]
+    return AnswerFile(table.name, answers, read.skipped, notes)
+
+
+def _find_columns(table: Table, given: Mapping[str, str]) -> dict[str, int]:
+    places = {
+        role: find_column(table, name)
+        for role, name in given.items()
+        if role != "choices" and name.lower() != "none"
+    }
+    usual = {role: names.split() for role, names in _NAMES.items() if role not in given}
+    usual |= {"verdict": ["podiumverdict"], "method": ["podiummethod"]}
+    for role, names in usual.items():
+        if found := named_column(table, names, set(places.values())):
+            places[role] = found[0]
+    if "response" not in places:
+        problem = "has no column that is recognised as the response"
+        raise layout_error(table, problem, "--columns response=NAME")
+    return {role: at for role, at in places.items() if role not in ROLES}
+
+
+def _unguarded(row: Row) -> Row:
+    cells = (without_formula_guard(cell) if isinstance(cell, str) else cell for cell in row.cells)
+    return Row(row.number, tuple(cells))
+
+
+def _label(text: str, where: str) -> bool | None:
+    if text and text.lower().rstrip(".") not in _LABELS:
+        raise InputError(
+            f"{where}: the label {shorten(text, 40)!r} is neither true nor false. Write true, "
+            "false or nothing; or ignore the labels with --columns correct=none."
+        )
+    return _LABELS.get(text.lower().rstrip("."))
