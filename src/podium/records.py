@@ -51,12 +51,16 @@ class Request(Record, frozen=True):
     # Room for a full answer, reasoning aside: for models that need a limit when none was set.
     answer_tokens: int = 1024
     schema: dict[str, Any] | None = None
+    # The only replies wanted. A model that can, picks the likeliest; the prompt must do for others.
+    allowed: tuple[str, ...] = ()
     # Names of the fields above that are left out if the service refuses them.
     optional: tuple[str, ...] = ()
     # The question's own parts, by name, for Python functions.
     fields: dict[str, str] = {}
     params: dict[str, Any] = {}
     seed: int | None = None
+    # A game's clock, in seconds. Waiting for a slot or a retry does not count.
+    clock_s: float | None = None
 
 
 class Usage(Record, frozen=True):
@@ -69,7 +73,7 @@ class Usage(Record, frozen=True):
     reasoning_tokens: int = 0
 
 
-Ending = Literal["finished", "cut_off", "refused", "malformed"]
+Ending = Literal["finished", "cut_off", "refused", "malformed", "late"]
 
 
 class Reply(Record, frozen=True):
