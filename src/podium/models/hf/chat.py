@@ -1,7 +1,8 @@
 """Turns messages into a model's tokens, and its tokens back into text."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -17,7 +18,9 @@ _MARKUP = re.compile(r"<.+>|\[.+\]")
 _LABELS = {"system": "", "user": "User: ", "assistant": "Assistant: "}
 # A base model has no end-of-turn token: it goes on to the next turn, or to endless blank lines.
 _NEXT_TURN = ("\nUser:", "\nAssistant:", "\n\n\n\n")
+_TEMPLATE_FAULTS = (TemplateError, TypeError, ValueError)
 _PRIVATE_USE = 0xF0000
+_PROBE = "Mind the gap"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Prompt:
     opening: str = ""
     thinks: bool = False
     stop: tuple[str, ...] = ()
+    # The tokens of each allowed reply, and those that end a turn besides the model's end tokens.
+    replies: dict[str, list[int]] = field(default_factory=dict)
+    line_breaks: tuple[int, ...] = ()
 
 
 class Chat:
@@ -48,28 +54,51 @@ class Chat:
         self._control_start = re.compile(f"(?={'|'.join(controls) or '(?!)'}).", re.DOTALL)
         self._takes_system = not self._template or self._shows_system_role()
 
-    def prompt(self, messages: tuple[Message, ...], arguments: dict[str, Any]) -> Prompt:
+    def prompt(
+        self,
+        messages: tuple[Message, ...],
+        arguments: dict[str, Any],
+        allowed: tuple[str, ...] = (),
+    ) -> Prompt:
         if not self._takes_system:
             messages = _fold_system(messages)
         # A seam inside each control string keeps the tokenizer from seeing it as one token.
+        texts = [*(message.content for message in messages), *allowed]
         seam = next(
             mark
             for mark in map(chr, count(_PRIVATE_USE))
-            if not any(mark in message.content for message in messages)
+            if not any(mark in text for text in texts)
         )
-        turns = [
-            Message(turn.role, self._control_start.sub(rf"\g<0>{seam}", well_formed(turn.content)))
-            for turn in messages
-        ]
+
+        def seamed(text: str) -> str:
+            return self._control_start.sub(rf"\g<0>{seam}", well_formed(text))
+
+        def replies(space: str) -> dict[str, list[int]]:
+            return {
+                reply: self._encode_pieces(["", *(space + seamed(reply)).split(seam)])
+                for reply in allowed
+            }
+
+        turns = [Message(turn.role, seamed(turn.content)) for turn in messages]
         if not self._template:
             lines = [_LABELS[turn.role] + turn.content for turn in turns]
             tokens = self._encode_pieces("\n\n".join([*lines, "Assistant:"]).split(seam))
-            return Prompt(self._start_tokens() + tokens, stop=_NEXT_TURN)
+            return Prompt(
+                self._start_tokens() + tokens,
+                stop=_NEXT_TURN,
+                replies=replies(" "),
+                line_breaks=(self._encode("\n")[-1], self._encode("\n\n")[-1]),
+            )
         try:
             text = self._render(turns, arguments)
-        except (TemplateError, TypeError, ValueError) as error:
+        except _TEMPLATE_FAULTS as error:
             reason = shorten(str(error), 200)
             raise CallError(Cause.REJECTED, f"The chat template refused: {reason}") from None
+        if allowed:
+            text = self._up_to_the_answer(text, turns, arguments)
+            # A space belongs to the token of the word after it.
+            head = text.rstrip(" ")
+            return Prompt(self._encode_pieces(head.split(seam)), replies=replies(text[len(head) :]))
         opening, closing = _THINKING_TAGS
         end = text.rstrip()
         return Prompt(
@@ -83,19 +112,33 @@ class Chat:
         shown = [token for token in tokens if token not in self._hidden]
         return str(self._tokenizer.decode(shown, clean_up_tokenization_spaces=False))
 
-    def _render(self, messages: list[Message], arguments: dict[str, Any]) -> str:
+    def _up_to_the_answer(self, text: str, turns: list[Message], arguments: dict[str, Any]) -> str:
+        """The prompt, with whatever the model writes before an answer, and no thoughts."""
+        with suppress(*_TEMPLATE_FAULTS):
+            answered = self._render([*turns, Message("assistant", _PROBE)], arguments, done=True)
+            if answered.startswith(text) and _PROBE in answered[len(text) :]:
+                text = answered[: answered.index(_PROBE, len(text))]
+        opening, closing = _THINKING_TAGS
+        if text.rstrip().endswith(opening):
+            return f"{text.rstrip()}\n\n{closing}\n\n"
+        if closing in self._template and not text.rstrip().endswith(closing):
+            return f"{text}{opening}\n\n{closing}\n\n"
+        return text
+
+    def _render(
+        self, messages: list[Message], arguments: dict[str, Any], done: bool = False
+    ) -> str:
         turns = [{"role": message.role, "content": message.content} for message in messages]
         return str(
             self._tokenizer.apply_chat_template(
-                turns, tokenize=False, add_generation_prompt=True, **arguments
+                turns, tokenize=False, add_generation_prompt=not done, **arguments
             )
         )
 
     def _shows_system_role(self) -> bool:
         """Some templates refuse a system message, and some leave it out without a word."""
-        probe = "Mind the gap"
         try:
-            return probe in self._render([Message("system", probe), Message("user", "Hello")], {})
+            return _PROBE in self._render([Message("system", _PROBE), Message("user", "Hi")], {})
         except TemplateError:
             return False
 

@@ -30,8 +30,12 @@ class Network:
         config = model.config.get_text_config(decoder=True)
         self.window = _window(config)
         ends = model.generation_config.eos_token_id
-        self.end_tokens = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id}
         self.vocabulary_size: int = model.get_input_embeddings().weight.shape[0]
+        self.end_tokens: set[int] = {
+            token
+            for token in (*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id)
+            if token is not None and 0 <= token < self.vocabulary_size
+        }
         self._model = model
         self._accepts = set(inspect.signature(model.forward).parameters)
         self._cache_name = next((name for name in _CACHE_NAMES if name in self._accepts), None)
@@ -57,14 +61,26 @@ class Network:
         self, tokens: list[list[int]], cache: Any, **inputs: torch.Tensor
     ) -> tuple[torch.Tensor, Any]:
         """Return each row's logits for the next token, and the cache, if the model keeps one."""
+        output = self._run(tokens, cache, 1, inputs)
+        return output.logits[:, -1].float(), output.get(self._cache_name)
+
+    def last_logits(
+        self, tokens: list[list[int]], cache: Any, count: int, **inputs: torch.Tensor
+    ) -> torch.Tensor:
+        """Return each row's logits after each of its last `count` tokens."""
+        logits: torch.Tensor = self._run(tokens, cache, count, inputs).logits
+        return logits[:, -count:].float()
+
+    def _run(
+        self, tokens: list[list[int]], cache: Any, count: int, inputs: dict[str, torch.Tensor]
+    ) -> Any:
         device = self.placement.device
         arguments: dict[str, Any] = {name: value.to(device) for name, value in inputs.items()}
         if self._cache_name:
             arguments |= {self._cache_name: cache, "use_cache": True}
         if "logits_to_keep" in self._accepts:
-            arguments["logits_to_keep"] = 1
-        output = self._model(input_ids=torch.tensor(tokens, device=device), **arguments)
-        return output.logits[:, -1].float(), output.get(self._cache_name)
+            arguments["logits_to_keep"] = count
+        return self._model(input_ids=torch.tensor(tokens, device=device), **arguments)
 
 
 def load(checkpoint: Checkpoint, placement: Placement) -> Network:

@@ -56,6 +56,18 @@ class Prefiller:
         for branch in boughs:
             yield from self.read(branch)
 
+    def logits_along(
+        self, prompt: list[int], replies: list[list[int]]
+    ) -> Iterator[tuple[int, torch.Tensor]]:
+        """Yield each reply's number with the logits for each of its tokens, and for one more."""
+        trunk = self._grow_trunk(prompt[:-1])
+        twigs = {number: prompt[-1:] + reply for number, reply in enumerate(replies)}
+        for group in self._group_by_length(twigs, len(prompt)):
+            tokens, cache, positions = _pass_after(trunk, [twigs[number] for number in group])
+            rows = self._network.last_logits(tokens, cache, len(tokens[0]), position_ids=positions)
+            for number, logits in zip(group, rows, strict=True):
+                yield number, logits[: len(twigs[number])]
+
     def _grow_trunk(self, tokens: list[int]) -> Memory:
         known = _shared_length(self._trunk, tokens)
         memory = _first(self._trunk_memory, known) if known else []
@@ -82,25 +94,33 @@ class Prefiller:
         yield group
 
     def _extend(self, memory: Memory, endings: list[list[int]]) -> list[Memory]:
-        """Padding goes on the right, where no real token looks, so it needs no mask."""
-        width, count = max(map(len, endings)), len(endings)
-        if memory and not width:
-            return [memory] * count
-        width = width or 1  # Even an empty memory needs its shape.
-        cache = DynamicCache()
-        for layer, (keys, values) in enumerate(memory):
-            cache.update(keys.expand(count, -1, -1, -1), values.expand(count, -1, -1, -1), layer)
+        if memory and not any(endings):
+            return [memory] * len(endings)
+        tokens, cache, positions = _pass_after(memory, endings)
         known = cache.get_seq_length()
-        self._network.forward(
-            [ending + [0] * (width - len(ending)) for ending in endings],
-            cache,
-            position_ids=torch.arange(known, known + width).expand(count, -1),
-        )
+        self._network.forward(tokens, cache, position_ids=positions)
         layers = [(keys, values) for keys, values, *_ in cache]
         return [
             _first([(keys[row], values[row]) for keys, values in layers], known + len(ending))
             for row, ending in enumerate(endings)
         ]
+
+
+def _pass_after(
+    memory: Memory, endings: list[list[int]]
+) -> tuple[list[list[int]], DynamicCache, torch.Tensor]:
+    """The tokens, cache and positions of a pass in which every ending follows the memory.
+
+    Padding goes on the right, where no real token looks, so it needs no mask.
+    """
+    count = len(endings)
+    width = max(map(len, endings)) or 1  # Even an empty memory needs its shape.
+    cache = DynamicCache()
+    for layer, (keys, values) in enumerate(memory):
+        cache.update(keys.expand(count, -1, -1, -1), values.expand(count, -1, -1, -1), layer)
+    known = cache.get_seq_length()
+    tokens = [ending + [0] * (width - len(ending)) for ending in endings]
+    return tokens, cache, torch.arange(known, known + width).expand(count, -1)
 
 
 def _first(memory: Memory, length: int) -> Memory:

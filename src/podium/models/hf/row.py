@@ -16,11 +16,12 @@ class Row:
     def __init__(self, job: Job, network: Network) -> None:
         self.job = job
         self._network = network
-        prompt = network.chat.prompt(job.request.messages, job.decoding.template_arguments)
+        self._prompt = prompt = network.chat.prompt(
+            job.request.messages, job.decoding.template_arguments, job.request.allowed
+        )
         # The prompt, then the reply so far.
-        self.tokens = prompt.tokens
+        self.tokens = list(prompt.tokens)
         self._prompt_length = len(prompt.tokens)
-        self._opening = prompt.opening
         self._stop = prompt.stop + job.decoding.stop
         self._limit = job.decoding.max_tokens or (
             job.request.answer_tokens + (THINKING_TOKENS if prompt.thinks else 0)
@@ -36,9 +37,7 @@ class Row:
 
     def append(self, token: int, logprob: float, now: float) -> None:
         """Settle the job if this token ends the reply."""
-        if math.isnan(logprob):
-            message = "The model's numbers overflowed. Set dtype to bfloat16 or float32."
-            self.job.settle(FatalError(Cause.SETUP, message))
+        if self._overflowed(logprob):
             return
         self.tokens.append(token)
         self._logprob_sum += logprob
@@ -54,12 +53,22 @@ class Row:
             else:
                 self.job.settle(self._overflow(f"the reply needed more than {self.written:,}"))
 
+    def _overflowed(self, logprob: float) -> bool:
+        """Fail the job if so."""
+        if math.isnan(logprob):
+            message = "The model's numbers overflowed. Set dtype to bfloat16 or float32."
+            self.job.settle(FatalError(Cause.SETUP, message))
+        return math.isnan(logprob)
+
     def _check_prompt(self) -> None:
         if not self.tokens:
             raise CallError(Cause.REJECTED, "The chat template made an empty prompt.")
         if self._network.window and len(self.tokens) >= self._network.window:
             raise self._overflow("no room is left for a reply")
-        if max(self.tokens) >= self._network.vocabulary_size:
+        self._check_vocabulary(self.tokens)
+
+    def _check_vocabulary(self, tokens: list[int]) -> None:
+        if max(tokens, default=0) >= self._network.vocabulary_size:
             message = "The tokenizer has tokens that the model lacks. Set tokenizer to its own."
             raise FatalError(Cause.SETUP, message)
 
@@ -84,11 +93,15 @@ class Row:
             said.pop()
         text = self._network.chat.decode(said)
         end = min((text.index(stop) for stop in self._stop if stop in text), default=len(text))
+        text = (self._prompt.opening + text[:end]).strip()
+        self._settle(text, ending, self.written, self._logprob_sum, now)
+
+    def _settle(self, text: str, ending: Ending, length: int, logprob: float, now: float) -> None:
         reply = Reply(
-            (self._opening + text[:end]).strip(),
+            text,
             ending=ending,
-            usage=Usage(self._prompt_length, self.written),
-            logprob=self._logprob_sum / self.written,
+            usage=Usage(self._prompt_length, length),
+            logprob=logprob / length,
             model=self._network.label,
             latency=now - (self.started or 0.0),
         )

@@ -9,6 +9,7 @@ import torch
 from podium.errors import CallError, ModelError
 from podium.models.hf import devices
 from podium.models.hf.batch import SPARE_TOKENS, Batch, PaddedBatch, SingleRow
+from podium.models.hf.choice import Choice
 from podium.models.hf.job import Job
 from podium.models.hf.network import AbandonedError, Network
 from podium.models.hf.prefill import Prefiller
@@ -28,6 +29,8 @@ class Runner:
         self._prefiller = Prefiller(network)
         self._arrived: deque[Job] = deque()
         self._waiting: deque[Row] = deque()
+        # Each stays listed until it is settled, so one that is broken off starts again.
+        self._choices: deque[Choice] = deque()
         self._batches: list[Batch] = []
         # The rows that the present computation is for.
         self._in_hand: list[Row] = []
@@ -42,22 +45,23 @@ class Runner:
 
     @property
     def busy(self) -> bool:
-        return bool(self._arrived or self._waiting or self._batches)
+        return bool(self._arrived or self._waiting or self._choices or self._batches)
 
     def add(self, job: Job) -> None:
         self._arrived.append(job)
 
     def jobs(self) -> list[Job]:
-        rows = [*self._in_hand, *self._running(), *self._waiting]
+        rows = [*self._in_hand, *self._running(), *self._waiting, *self._choices]
         return [*self._arrived, *(row.job for row in rows)]
 
     def advance(self) -> None:
-        """Let waiting rows in, then give every running row one more token."""
+        """Make one choice, let waiting rows in, then give every running row one more token."""
         self._tokenize_arrivals()
         began = time.perf_counter() - self._clock
         try:
             with torch.inference_mode():
                 self._drop_settled()
+                self._choose(began)
                 self._admit()
                 for batch in list(self._batches):
                     self._step(batch, began)
@@ -72,10 +76,12 @@ class Runner:
         self._clock = time.perf_counter() - began
 
     def _tokenize_arrivals(self) -> None:
-        while self._arrived and len(self._waiting) < _MOST_ROWS:
+        while self._arrived and len(self._waiting) + len(self._choices) < _MOST_ROWS:
             job = self._arrived[0]  # Stays listed, to be told if the tokenizer breaks.
             try:
-                if job.wanted:
+                if job.wanted and job.request.allowed:
+                    self._choices.append(Choice(job, self._network))
+                elif job.wanted:
                     self._waiting.append(Row(job, self._network))
             except ModelError as error:
                 job.settle(error)
@@ -89,6 +95,15 @@ class Runner:
             batch.drop_settled()
         self._batches = [batch for batch in self._batches if batch.rows]
         self._waiting = deque(row for row in self._waiting if row.job.wanted)
+        self._choices = deque(choice for choice in self._choices if choice.job.wanted)
+
+    def _choose(self, began: float) -> None:
+        if self._choices:
+            choice = self._choices[0]
+            self._in_hand = [choice]
+            self._start(choice)
+            totals = choice.weigh(self._prefiller)
+            choice.decide(totals, time.perf_counter() - began)
 
     def _admit(self) -> None:
         self._steps_since_join += 1
@@ -166,7 +181,7 @@ class Runner:
     def _requeue(self, rows: list[Row]) -> None:
         """A pass that was broken off leaves its batch's cache half written."""
         self._batches = [batch for batch in self._batches if set(batch.rows).isdisjoint(rows)]
-        self._waiting.extendleft(reversed(rows))
+        self._waiting.extendleft(row for row in reversed(rows) if not isinstance(row, Choice))
 
     def _shrink(self) -> None:
         rows = list(dict.fromkeys(self._running() + self._in_hand))
