@@ -1,6 +1,19 @@
 import json
+import threading
+from http.server import ThreadingHTTPServer
 
 import pytest
+
+from tests.questions.mock_hub import Hub
+
+
+@pytest.fixture
+def hub():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.paths, server.files = [], {}
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

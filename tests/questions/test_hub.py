@@ -1,75 +1,20 @@
 """hf:// addresses, against a stand-in for the Hub on 127.0.0.1."""
 
 import json
-import os
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from podium.errors import InputError
 from podium.questions.hub import download
-
-BODY = b"question,answer\nWhich agent?,007\n"
-TOKEN = "hf_invented"
-
-
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.server.paths.append(self.path)
-        status, code = 200, ""
-        if "/gated/" in self.path and self.headers["Authorization"] != f"Bearer {TOKEN}":
-            status, code = 401, "GatedRepo"
-        elif "/absent/" in self.path:
-            status, code = 404, "RepoNotFound"
-        elif not self.path.endswith("/data/test.csv"):
-            status, code = 404, "EntryNotFound"
-        self.send_response(status)
-        self.send_header("X-Error-Code", code)
-        self.send_header("X-Repo-Commit", "c" * 40)
-        self.send_header("ETag", '"abc"')
-        self.send_header("Content-Length", str(10**12 if "/huge/" in self.path else len(BODY)))
-        self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(BODY)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.paths = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+from tests.questions.mock_hub import TOKEN, podium_questions
 
 
 @pytest.fixture
 def ask(hub, tmp_path):
-    # In a process of its own, because the Hub's client reads its settings once, on import.
+    hub.files["data/test.csv"] = b"question,answer\nWhich agent?,007\n"
+
     def run(address, **settings):
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING"))}
-        environment |= {
-            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
-            "HF_HOME": str(tmp_path),
-            "no_proxy": "127.0.0.1",
-            **settings,
-        }
-        command = [
-            sys.executable,
-            "-m",
-            "podium",
-            "questions",
-            f"hf://datasets/{address}",
-            "--json",
-        ]
-        return subprocess.run(command, env=environment, capture_output=True, text=True)
+        return podium_questions(hub, tmp_path, f"hf://datasets/{address}", **settings)
 
     return run
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from podium.errors import InputError
+from podium.questions import hle
 from podium.questions.choices import (
     LETTERS,
     AmbiguousKeyError,
@@ -67,7 +68,7 @@ def read_questions(
     seed: int = 0,
     date_order: DateOrder | None = None,
 ) -> QuestionFile:
-    """Read a file, an hf:// address, or the starter pack if `source` is None."""
+    """Read a file, an hf:// address, `hle`, or the starter pack if `source` is None."""
     if not isinstance(source, str | os.PathLike | None):
         raise InputError(f"The question file should be a path, not a {type(source).__name__}.")
     table = open_table(STARTER if source is None else source, columns=columns, sheet=sheet)
@@ -82,6 +83,10 @@ def open_table(
     source: str | Path, *, columns: Mapping[str, str] | None = None, sheet: str | None = None
 ) -> Table:
     """A question file's table, in which `cells(question.row)` has a question's other cells."""
+    if hle.is_named_by(source):
+        if sheet is not None:
+            raise InputError(f"{hle.NAME} has no sheets. Leave out --sheet.")
+        return hle.read_exam()
     is_header = partial(is_question_header, given=_as_text(columns))
     return read_table(source, sheet=sheet, is_header=is_header)
 
@@ -224,6 +229,8 @@ def _skip_notes(skipped: list[Skipped]) -> list[str]:
             f"Left out {count_of(len(media), 'question that needs', 'questions that need')} "
             "a picture or sound; --keep-media keeps such questions."
         )
+    if pictures := rows.pop(hle.NEEDS_PICTURE, None):
+        notes.append(hle.picture_note(len(pictures)))
     reasons = list(rows)
     notes += [f"Left out {_rows(rows[reason])}: {reason}." for reason in reasons[:_SHOWN]]
     if others := sorted(row for reason in reasons[_SHOWN:] for row in rows[reason]):

@@ -21,17 +21,17 @@ logger = logging.getLogger("podium")
 
 def in_categories(questions: list[Question], wanted: Sequence[str]) -> list[Question]:
     """Whole names match, whatever their case, spaces or underscores."""
-    names = {name: _folded(name) for name in {question.category for question in questions}}
-    present = {folded: name for name, folded in names.items() if name}
+    names = {name: folded(name) for name in {question.category for question in questions}}
+    present = {key: name for name, key in names.items() if name}
     if not present:
         raise InputError("--category needs a category column. Name one with --columns category=…")
     for name in wanted:
-        if _folded(name) not in present:
-            nearest = [folded for folded in sorted(present) if _folded(name) in folded][:5]
-            nearest = nearest or difflib.get_close_matches(_folded(name), present, 5, cutoff=0)
-            suggestions = ", ".join(repr(present[folded]) for folded in nearest)
+        if folded(name) not in present:
+            nearest = [key for key in sorted(present) if folded(name) in key][:5]
+            nearest = nearest or difflib.get_close_matches(folded(name), present, 5, cutoff=0)
+            suggestions = ", ".join(repr(present[key]) for key in nearest)
             raise InputError(f"No question has the category {name!r}. Nearest: {suggestions}.")
-    keep = {_folded(name) for name in wanted}
+    keep = {folded(name) for name in wanted}
     return [question for question in questions if names[question.category] in keep]
 
 
@@ -69,5 +69,6 @@ def fingerprint(questions: list[Question]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """A name, whatever its case, spaces or underscores."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()

@@ -1,5 +1,7 @@
 """Parquet."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -14,8 +16,14 @@ from podium.text import shorten
 
 
 def read_parquet(data: bytes, name: str) -> Grid:
-    try:
+    with damage_reported(name):
         return _read(data, Grid(name))
+
+
+@contextmanager
+def damage_reported(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError) as error:
         raise InputError(
             f"{name} is a damaged Parquet file ({shorten(str(error), 120)}). Get it again."
