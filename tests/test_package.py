@@ -8,10 +8,12 @@ def test_the_public_names():
     """Whatever is listed here must keep working in every later release."""
     assert podium.__all__ == [
         "InputError",
+        "JeopardyResult",
         "PodiumError",
         "QuizResult",
         "StorageError",
         "__version__",
+        "jeopardy",
         "quiz",
         "resume",
     ]

@@ -7,22 +7,28 @@ from podium.errors import InputError, PodiumError, StorageError
 from podium.version import __version__
 
 if TYPE_CHECKING:
+    from podium.api.jeopardy import jeopardy
     from podium.api.quiz import quiz
     from podium.api.resume import resume
+    from podium.contests.jeopardy.result import JeopardyResult
     from podium.contests.quiz.result import QuizResult
 
 __all__ = [
     "InputError",
+    "JeopardyResult",
     "PodiumError",
     "QuizResult",
     "StorageError",
     "__version__",
+    "jeopardy",
     "quiz",
     "resume",
 ]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "JeopardyResult": "podium.contests.jeopardy.result",
+    "jeopardy": "podium.api.jeopardy",
     "QuizResult": "podium.contests.quiz.result",
     "quiz": "podium.api.quiz",
     "resume": "podium.api.resume",

@@ -68,7 +68,7 @@ def test_a_service_that_counts_no_tokens_has_an_unknown_cost_and_stops_a_budget(
 
 
 def test_a_budget_keeps_the_contestants_level_and_resumes(serve, sums, folder):
-    server = serve(latency_ms_by_model={"slow": 15})
+    server = serve(latency_ms=lambda request: 15 * (request.model == "slow"))
     seats = f"contestants: [{priced('slow')}, {priced('fast', input=100)}]"
     (folder / "podium.yaml").write_text(seats)
     words = ["quiz", sums(200), "--budget", 2, "--concurrency", 64, "--out", "run", "--no-report"]

@@ -71,7 +71,7 @@ def test_capacity_is_found_with_few_refusals(serve, sums):
 
 
 def test_a_slow_seat_does_not_hold_up_a_fast_one(serve, sums):
-    server = serve(latency_ms_by_model={"slow": 100})
+    server = serve(latency_ms=lambda request: 100 * (request.model == "slow"))
     podium.quiz(sums(80), ["openai/slow", "openai/fast"], concurrency=8, report=False)
     assert Counter(request.model for request in questions_sent(server)[-24:]) == {"slow": 24}
 

@@ -37,7 +37,7 @@ def test_a_killed_run_resumes_to_the_same_result(serve, sums):
 
 @posix_only
 def test_ctrl_c_keeps_every_reply(serve, sums, folder):
-    server = serve(latency_ms_by_model={"fake-acc70": 30})
+    server = serve(latency_ms=lambda request: 30 * (request.model == "fake-acc70"))
     process = start("quiz", sums(300), *TWO, "--concurrency", 4, "--out", "my run")
     wait_until(lambda: len(questions_sent(server, "fake-acc70")) > 10)
     process.send_signal(signal.SIGINT)

@@ -56,7 +56,7 @@ class Fault(enum.Enum):
 @dataclass(frozen=True)
 class Config:
     port: int = 0  # 0 picks a free port
-    latency_ms: float = 0.0
+    latency_ms: float | Callable[[ChatRequest], float] = 0.0
     max_concurrent: int | None = None
     retry_after_s: int = 1
     fail_rate: float = 0.0
@@ -64,7 +64,6 @@ class Config:
     seed: int = 0
     # Returns an answer, a whole HTTP response as bytes, STALL, or None for the usual answer.
     respond: Callable[[ChatRequest], str | bytes | object | None] | None = None
-    latency_ms_by_model: dict[str, float] = field(default_factory=dict)
     keep_requests: bool = True
 
 
@@ -276,7 +275,8 @@ class FakeOpenAI:
         stats.in_flight += 1
         stats.peak_concurrency = max(stats.peak_concurrency, stats.in_flight)
         asyncio.get_running_loop().call_later(
-            config.latency_ms_by_model.get(request.model, config.latency_ms) / 1000,
+            (config.latency_ms(request) if callable(config.latency_ms) else config.latency_ms)
+            / 1000,
             self._finish_chat,
             request,
             self._draw_fault(request),

@@ -1,6 +1,7 @@
 """Helpers for tests that play real runs."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -33,6 +34,14 @@ def command_json(*words, expect=0):
     done = command(*words, "--json")
     assert done.returncode == expect, done.stderr
     return json.loads(done.stdout)
+
+
+def timed_command(server, folder, *words):
+    """For benchmarks: a command's JSON against the fake server, and its seconds."""
+    environment = os.environ | {"OPENAI_BASE_URL": server.base_url, "OPENAI_API_KEY": ""}
+    began = time.monotonic()
+    done = command(*words, "--json", cwd=folder, env=environment)
+    return json.loads(done.stdout), time.monotonic() - began
 
 
 def start(*words):

@@ -67,7 +67,7 @@ async def _test_all(
     for seat in seats:
         checked, reply = Checked(seat.name, seat.role, ok=True, price=seat.price), replies.get(seat)
         if reply is None:
-            checked = replace(checked, message="It imports; functions are not called.")
+            checked = replace(checked, message="It loads; functions and bots get no test call.")
         elif isinstance(reply, Failure):
             checked = replace(checked, ok=False, message=reply.message)
         else:

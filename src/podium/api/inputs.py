@@ -42,7 +42,11 @@ def describe_questions(read: QuestionFile, settings: QuestionSettings) -> dict[s
 
 
 def choose_grading(
-    settings: JudgeSettings, lineup: Lineup, judge: Contestant | None, questions: list[Question]
+    settings: JudgeSettings,
+    lineup: Lineup,
+    judge: Contestant | None,
+    questions: list[Question],
+    default_votes: int = 1,
 ) -> Grading:
     if judge is None:
         for name in ("judge_all", "judge_prompt", "votes"):
@@ -56,7 +60,7 @@ def choose_grading(
         )
     listed_votes = judge and lineup.config.judge and lineup.config.judge.votes
     return Grading(
-        votes=settings.votes or listed_votes or 1,
+        votes=settings.votes or listed_votes or (default_votes if judge else 1),
         judge_all=settings.judge_all,
         judge_prompt=read_prompt(settings.judge_prompt) if settings.judge_prompt else "",
         require_question_form=settings.require_question_form,

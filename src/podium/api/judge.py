@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -19,6 +20,7 @@ from podium.contests.grading.result import GradingResult
 from podium.contests.grading.summary import summarize
 from podium.contests.quiz import answers as quiz_answers
 from podium.engine.contestant import Contestant
+from podium.engine.folder import is_folder
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.engine.spend import spend_by_seat
@@ -61,9 +63,9 @@ _SAVED_ANSWERS: dict[str, Callable[[JournalReader], list[SavedAnswer]]] = {
 def prepare_judge(
     source: str, judge: ModelSpec | None, settings: GradeSettings
 ) -> Session[GradingResult]:
-    lineup = Lineup(settings.config)
+    lineup = Lineup(settings.config, "judge")
     answers, skipped, run = (
-        _read_run(Path(source)) if is_run(source) else _read_file(source, settings)
+        _read_run(Path(source)) if is_folder(source) else _read_file(source, settings)
     )
     keeps_verdicts = run is None and judge is None and all(answer.earlier for answer in answers)
     if keeps_verdicts and all(answer.label is None for answer in answers):
@@ -99,13 +101,6 @@ def reopen_judge(
     journal: JournalReader, seats: list[Contestant], manifest: Manifest, settings: RunSettings
 ) -> Session[GradingResult]:
     return _session(journal.inputs(SavedAnswer), seats, manifest, settings)
-
-
-def is_run(source: str) -> bool:
-    try:
-        return Path(source).is_dir()
-    except OSError:
-        return False  # The file reader says what is wrong with the name.
 
 
 def audit_run(run: Path, n: int, seed: int) -> tuple[Path, list[SavedAnswer]]:
@@ -150,10 +145,13 @@ def _session(
         spends = spend_by_seat(journal, manifest)
         return summarize(journal.folder, manifest, answers, journal.trials(Verdict), spends)
 
-    return Session(contest, seats, manifest, settings, conclude, _write_report)
+    return Session(contest, seats, manifest, settings, conclude, _publish)
 
 
-def _write_report(result: GradingResult, manifest: Manifest) -> Path:
+def _publish(result: GradingResult, journal: JournalReader, with_pages: bool) -> GradingResult:
+    if not with_pages:
+        return result
     from podium.report.page import write_page
 
-    return write_page("podium.contests.grading", result, manifest)
+    manifest = journal.required_manifest()
+    return replace(result, report=write_page("podium.contests.grading", result, manifest))

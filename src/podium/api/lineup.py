@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from podium.api.bots import open_bot
 from podium.api.config import (
     Config,
     ContestantConfig,
@@ -53,7 +54,8 @@ class _Choice(NamedTuple):
 
 
 class Lineup:
-    def __init__(self, config_path: Path | None) -> None:
+    def __init__(self, config_path: Path | None, contest: str | None = None) -> None:
+        self._contest = contest
         self.config_path = find_config(config_path)
         self.config: Config = load_config(self.config_path)
         listed_seats = [self._with_shared_api(seat) for seat in self.config.contestants]
@@ -62,6 +64,11 @@ class Lineup:
     @property
     def listed_names(self) -> list[str]:
         return list(self._listed)
+
+    def seat_names(self, models: Models) -> list[str]:
+        """What the contestants would be called. No model is opened."""
+        specs = _as_list(models) or self.listed_names
+        return self._names([self._choose(spec, ContestantConfig).config for spec in specs])
 
     def contestants(self, models: Models, defaults: Defaults) -> list[Contestant]:
         specs = _as_list(models) or self.listed_names
@@ -189,6 +196,8 @@ class Lineup:
             provider, name = config.api.provider, config.model
         else:
             provider, name = split_model(config.model, self._listed)
+        if provider == "bot":
+            return open_bot(name, "judge" if role == "judge" else self._contest)
         if provider == "python":
             arguments = (
                 function.JUDGE_ARGUMENTS if role == "judge" else function.CONTESTANT_ARGUMENTS

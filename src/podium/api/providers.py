@@ -10,7 +10,7 @@ from podium.models.base import Model
 from podium.models.endpoint import Endpoint, Timeouts, find_endpoint
 from podium.models.services import SERVICES
 
-PROVIDERS = (*SERVICES, "hf", "python")
+PROVIDERS = (*SERVICES, "hf", "python", "bot")
 
 
 def split_model(model: str, seats: Mapping[str, object]) -> tuple[str, str]:

@@ -1,11 +1,10 @@
 """`podium.quiz`: wires files, models and a judge into the quiz."""
 
-import datetime
 import hashlib
 import logging
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 import msgspec
 from pydantic import BeforeValidator, Field
@@ -14,7 +13,14 @@ from podium.api.inputs import choose_grading, describe_questions, load_questions
 from podium.api.lineup import Defaults, Lineup, Models, ModelSpec, warn_of_shared_lab
 from podium.api.notices import show_notices
 from podium.api.session import Session, log_warnings, new_manifest
-from podium.api.settings import JudgeSettings, QuestionSettings, RunSettings, SeatSettings, UserPath
+from podium.api.settings import (
+    CommonOptions,
+    JudgeSettings,
+    QuestionSettings,
+    RunSettings,
+    SeatSettings,
+    UserPath,
+)
 from podium.api.validation import dotted
 from podium.contests.quiz.answers import stored_answers
 from podium.contests.quiz.play import Quiz
@@ -52,33 +58,13 @@ class QuizSettings(RunSettings, QuestionSettings, SeatSettings, JudgeSettings):
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
 
 
-class QuizOptions(TypedDict, total=False):
+class QuizOptions(CommonOptions, total=False):
     """The keywords of `podium.quiz`: the flags of `podium quiz`, with underscores."""
 
     n: int | Literal["all"] | None
-    seed: int
-    out: str | Path | None
-    config: str | Path | None
-    concurrency: int | None
-    budget: float | None
-    report: bool
-    columns: str | Mapping[str, str | int] | None
-    sheet: str | int | None
-    keep_media: bool
-    date_order: Literal["day-first", "month-first"] | None
-    category: str | Sequence[str]
-    since: str | datetime.date | None
-    until: str | datetime.date | None
     style: Style | None
     prompt: str | Path | None
     repeats: int
-    system: str | None
-    temperature: float | None
-    max_tokens: int | None
-    votes: int | None
-    judge_all: bool
-    judge_prompt: str | Path | None
-    require_question_form: bool
 
 
 def quiz(
@@ -101,7 +87,7 @@ def quiz(
 def prepare_quiz(
     file: str | Path | None, models: Models, judge: ModelSpec | None, settings: QuizSettings
 ) -> Session[QuizResult]:
-    lineup = Lineup(settings.config)
+    lineup = Lineup(settings.config, "quiz")
     read = load_questions(file, settings, settings.seed)
     defaults = Defaults(settings.system, settings.temperature, settings.max_tokens)
     seats = lineup.contestants(models, defaults)
@@ -144,7 +130,7 @@ def _session(
     questions: list[Question], seats: list[Contestant], manifest: Manifest, settings: RunSettings
 ) -> Session[QuizResult]:
     contest = Quiz(questions, seats, manifest.read_setup(QuizSetup))
-    return Session(contest, seats, manifest, settings, _summarize, _write_report)
+    return Session(contest, seats, manifest, settings, _summarize, _publish)
 
 
 def _summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
@@ -152,10 +138,12 @@ def _summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
     return summarize(journal.folder, manifest, stored_answers(journal), spends)
 
 
-def _write_report(result: QuizResult, manifest: Manifest) -> Path:
+def _publish(result: QuizResult, journal: JournalReader, with_pages: bool) -> QuizResult:
+    if not with_pages:
+        return result
     from podium.contests.quiz.page import write_report
 
-    return write_report(result, manifest)
+    return replace(result, report=write_report(result, journal.required_manifest()))
 
 
 def _sample_size(n: int | Literal["all"] | None, read: QuestionFile, *, is_starter: bool) -> int:

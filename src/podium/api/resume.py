@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from podium.api.jeopardy import reopen_jeopardy
 from podium.api.judge import reopen_judge
 from podium.api.lineup import Lineup
 from podium.api.notices import show_notices
@@ -18,7 +19,11 @@ from podium.errors import InputError
 from podium.report.result import RunResult
 
 Reopen = Callable[[JournalReader, list[Contestant], Manifest, RunSettings], Session[Any]]
-_CONTESTS: dict[str, Reopen] = {"quiz": reopen_quiz, "judge": reopen_judge}
+_CONTESTS: dict[str, Reopen] = {
+    "quiz": reopen_quiz,
+    "jeopardy": reopen_jeopardy,
+    "judge": reopen_judge,
+}
 
 
 def resume(
@@ -49,7 +54,7 @@ def prepare_resume(given: RunSettings) -> Session[RunResult]:
             }
         )
         earlier = Path(stored.config) if stored.config and Path(stored.config).is_file() else None
-        lineup = Lineup(given.config or earlier)
+        lineup = Lineup(given.config or earlier, stored.contest)
         seats = lineup.reseat(stored)
         parts = {name: getattr(stored, name) for name in ("settings", "sizes", "setup")}
         manifest = new_manifest(stored.contest, seats, lineup, settings, **parts)

@@ -13,7 +13,7 @@ from podium.api.loop import run_to_end
 from podium.api.settings import RunSettings
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
-from podium.engine.folder import REPORT_NAME, new_folder, open_journal
+from podium.engine.folder import REPORT_NAME, new_folder, open_journal, write_whole
 from podium.engine.journal import Journal
 from podium.engine.manifest import Manifest, SeatRecord
 from podium.engine.plan import Plan, plan_calls
@@ -36,7 +36,8 @@ class Session(Generic[R]):
     manifest: Manifest
     settings: RunSettings
     summarize: Callable[[JournalReader, Manifest], R]
-    write_report: Callable[[R, Manifest], Path]
+    # Writes the run's files, its pages only if asked to, and returns the result with their paths.
+    publish: Callable[[R, JournalReader, bool], R]
 
     def plan(self) -> Plan:
         """What playing would ask. It calls nothing and writes nothing."""
@@ -74,11 +75,10 @@ class Session(Generic[R]):
     def _conclude(self, journal: Journal, stops: Stops) -> R:
         result = self.summarize(journal, self.manifest)
         result = replace(result, warnings=[*stops.reasons, *result.warnings])
-        if self.settings.report:
-            return replace(result, report=self.write_report(result, self.manifest))
-        # An earlier report would now be out of date.
-        (journal.folder / REPORT_NAME).unlink(missing_ok=True)
-        return result
+        if not self.settings.report:
+            # An earlier report would now be out of date.
+            write_whole(journal.folder / REPORT_NAME, None)
+        return self.publish(result, journal, self.settings.report)
 
     def _how_to_go_on(self, folder: Path, progress: Progress, *, over_budget: bool = False) -> str:
         if not all(seat.source for seat in self.seats):

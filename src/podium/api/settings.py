@@ -1,9 +1,9 @@
 """Settings that several contests share. Their names are the flags' names."""
 
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
@@ -50,7 +50,7 @@ UserPath = Annotated[Path, AfterValidator(_usable)]
 
 
 class RunSettings(Settings):
-    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 0
+    seed: Annotated[int, Field(ge=-(10**15), le=10**15)] = 0
     out: UserPath | None = None
     config: UserPath | None = None
     concurrency: Annotated[int, Field(ge=1, le=10_000)] | None = None
@@ -93,3 +93,28 @@ class JudgeSettings(Settings):
     judge_all: bool = False
     judge_prompt: UserPath | None = None
     require_question_form: bool = False
+
+
+class CommonOptions(TypedDict, total=False):
+    """The settings above as Python keywords, for type checkers and editors."""
+
+    seed: int
+    out: str | Path | None
+    config: str | Path | None
+    concurrency: int | None
+    budget: float | None
+    report: bool
+    columns: str | Mapping[str, str | int] | None
+    sheet: str | int | None
+    keep_media: bool
+    date_order: Literal["day-first", "month-first"] | None
+    category: str | Sequence[str]
+    since: str | datetime.date | None
+    until: str | datetime.date | None
+    system: str | None
+    temperature: float | None
+    max_tokens: int | None
+    votes: int | None
+    judge_all: bool
+    judge_prompt: str | Path | None
+    require_question_form: bool

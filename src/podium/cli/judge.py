@@ -38,15 +38,16 @@ def judge(
 ) -> None:
     """Grade saved answers, grade a run again, or measure how often the judge is wrong."""
     flags = locals().copy()
-    from podium.api.judge import GradeSettings, is_run, prepare_judge
+    from podium.api.judge import GradeSettings, prepare_judge
     from podium.cli.flags import settings_from
     from podium.cli.running import run_session
+    from podium.engine.folder import is_folder
 
     settings = settings_from(GradeSettings, flags)
     regrades = (
         judge or votes or judge_all or judge_prompt or require_question_form or out or dry_run
     )
-    if audit and is_run(source) and not regrades:
+    if audit and is_folder(source) and not regrades:
         _audit(Path(source), audit, seed, as_json=as_json, is_result=True)
         return
     result = run_session(

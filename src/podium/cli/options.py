@@ -9,7 +9,7 @@ QuestionFile = Annotated[
     str | None,
     Argument(
         metavar="FILE",
-        help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx or hf://datasets/... "
+        help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx, hf://datasets/... or hle. "
         "Without one, the starter pack.",
     ),
 ]

@@ -41,15 +41,10 @@ def run_session(
 
 
 def _print_result(result: RunResult) -> None:
-    from podium.report.terminal import console, print_line, print_table
+    from podium.report.terminal import print_summary
 
-    out = console()
-    print_line(out, f"{result.describe()}\n")
-    for table in result.tables():
-        print_table(out, table)
-    print_line(out, result.finding if result.complete else f"So far: {result.finding}", "bold")
-    where = f"Report: {result.report}" if result.report else f"Run: {result.run}"
-    print_line(out, f"\n{where}", wrap=False)
+    finding = result.finding if result.complete else f"So far: {result.finding}"
+    print_summary(result.describe(), result.tables(), finding, result.files())
 
 
 def _print_plan_json(plan: Plan) -> None:

@@ -15,11 +15,10 @@ from podium.engine.budget import Budget
 from podium.engine.contestant import Contestant
 from podium.engine.journal import Journal
 from podium.engine.limiter import Limiter
-from podium.engine.line import Line
+from podium.engine.line import Line, is_doubtful
 from podium.engine.progress import Progress
 from podium.engine.retries import RetryPolicy
-from podium.errors import Cause
-from podium.records import Failure, Message, Reply, Request
+from podium.records import Failure, Message, Reply, Request, Usage
 from podium.seeds import derive_seed
 from podium.text import shorten
 
@@ -55,7 +54,7 @@ class Caller:
     async def ask(
         self, key: str, seat: Contestant, request: Request, *, is_test: bool = False
     ) -> Reply | Failure:
-        """A test call has few retries, and its stored failure is not believed a second time."""
+        """A test call has few retries, and a stored failure of it is not believed again."""
         request, encoded, digest = _identify(seat, request)
         stored = self._journal.find_call(key, digest)
         if stored and not (is_test and isinstance(stored.result, Failure)):
@@ -65,22 +64,27 @@ class Caller:
         store = partial(self._journal.add_call, key, digest, seat, encoded)
         policy = self._policy.impatient() if is_test else self._policy
         result = await self.lines[seat].call(request, policy, store)
-        if isinstance(result, Failure) and result.permanent and result.cause == Cause.REJECTED:
-            if is_test or await self._rejects_everything(key, seat):
-                return replace(result, permanent=False)
-            await store(result, None)
+        if is_doubtful(result) and not is_test:
+            if outage := await self._outage(key, seat):
+                return outage
+            if isinstance(result, Failure):
+                await store(result, None)
+            else:
+                # An abandoned call reports no tokens, and must not make the seat's cost unknown.
+                result = replace(result, usage=Usage())
+                await store(result, seat.price.cost(result.usage) if seat.price else None)
         return result
 
-    async def _rejects_everything(self, key: str, seat: Contestant) -> bool:
-        """Tell a bad request from a bad spell, which some servers also answer with a 400."""
+    async def _outage(self, key: str, seat: Contestant) -> Failure | None:
+        """Tell a bad request or a slow model from a server that rejects or ignores everything."""
         line = self.lines[seat]
         async with self._shared_locks.setdefault(f"check/{seat.role}/{seat.name}", asyncio.Lock()):
-            if line.rejected_in_a_row > 1:
+            if line.doubtful_in_a_row > 1:
                 result = await self.ask(f"{key}/check", seat, TEST_REQUEST, is_test=True)
                 if isinstance(result, Failure):
                     line.stop(replace(result, permanent=False))
-                    return True
-        return False
+                    return line.stop_reason
+        return None
 
     async def ask_shared(
         self,

@@ -24,6 +24,8 @@ class Lane(NamedTuple):
     total: int
     seats: Sequence[Contestant]
     jobs: Iterable[Job]
+    # How often each trial calls `advance`, plus the one step of ending.
+    steps: int = 1
 
 
 class ExpectedCall(NamedTuple):

@@ -77,3 +77,31 @@ def writing_to(path: Path) -> Iterator[None]:
         kind: type[PodiumError] = StorageError if is_full else InputError
         cause = "the disk is full" if is_full else error.strerror or str(error)
         raise kind(f"Cannot write to {path}: {cause}.") from error
+
+
+def write_whole(path: Path, text: str | None) -> None:
+    """Replace a file in one step, so that nobody sees half of it. None removes it."""
+    unfinished = path.with_name(f".{path.name}.tmp")
+    with writing_to(path):
+        if text is None:
+            path.unlink(missing_ok=True)
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            unfinished.write_text(text, encoding="utf-8", newline="")
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def keep_out_of_git(folder: Path) -> None:
+    """A run holds questions that may be private. A folder with other files is the user's own."""
+    if all(path.name.startswith((JOURNAL_NAME, _LOCK_NAME)) for path in folder.iterdir()):
+        write_whole(folder / ".gitignore", "*\n")
+
+
+def is_folder(path: str | Path) -> bool:
+    try:
+        return Path(path).is_dir()
+    except OSError:
+        return False  # Opening it says what is wrong with the name.

@@ -24,6 +24,13 @@ logger = logging.getLogger("podium")
 Store = Callable[[Reply | Failure, float | None], Awaitable[None]]
 
 
+def is_doubtful(result: Reply | Failure) -> bool:
+    """An outage can look like this too, so a line leaves it to its caller to store."""
+    if isinstance(result, Reply):
+        return result.ending == "late" and result.usage is None
+    return result.permanent and result.cause == Cause.REJECTED
+
+
 class Line:
     def __init__(
         self, seat: Contestant, limiter: Limiter, budget: Budget, progress: Progress
@@ -32,7 +39,7 @@ class Line:
         self.limiter = limiter
         # Why this seat makes no more calls.
         self.stop_reason: Failure | None = None
-        self.rejected_in_a_row = 0
+        self.doubtful_in_a_row = 0
         self._budget = budget
         self._progress = progress
         paced = seat.limits.requests_per_minute or seat.limits.tokens_per_minute
@@ -80,11 +87,11 @@ class Line:
         is_disk_broken = False
         try:
             result = None if self._obstacle() else await self._send(request, policy)
-            if isinstance(result, Reply):
+            if result is not None and is_doubtful(result):
+                self.doubtful_in_a_row += 1
+            elif isinstance(result, Reply):
                 self._settle_pace(estimate, result)
                 await store(result, self._budget.charge(self.seat, result))
-            elif result is not None and result.cause == Cause.REJECTED:
-                self.rejected_in_a_row += 1  # The caller decides whether it is for good.
             elif result is not None and result.permanent:
                 await store(result, None)
             return result
@@ -96,19 +103,27 @@ class Line:
                 self.limiter.release(self.seat)
 
     async def _send(self, request: Request, policy: RetryPolicy) -> Reply | Failure | None:
-        sent = self._without_refused_fields(request)
+        sent, clock = self._without_refused_fields(request), request.clock_s
+        deadline = clock or policy.deadline_s
         try:
-            # A model in this process may have weights to download first.
-            if policy.deadline_s is None or self.seat.model.info.timing == "batched":
-                return await self._complete(sent)
-            return await asyncio.wait_for(self._complete(sent), policy.deadline_s)
+            # A model in this process has its own queue, and may have weights to download first.
+            if deadline is None or self.seat.model.info.timing == "batched":
+                reply = await self._complete(sent)
+            else:
+                reply = await asyncio.wait_for(self._complete(sent), deadline)
         except TimeoutError:
-            silence = f"{self.seat.model.info.endpoint} gave no reply in {policy.deadline_s:g} s."
+            if clock:
+                return Reply("", ending="late", latency=clock)
+            silence = f"{self.seat.model.info.endpoint} gave no reply in {deadline:g} s."
             raise TransientError(Cause.TIMEOUT, silence) from None
         except CallError as error:
             if self._learn_refused_field(error, sent):
                 return None
             return Failure(error.cause, str(error), error.permanent)
+        is_late = (
+            clock and self.seat.model.info.timing == "batched" and (reply.latency or 0) > clock
+        )
+        return replace(reply, ending="late") if is_late else reply
 
     def _settle_pace(self, estimate: int, reply: Reply) -> None:
         if self._pacer and reply.usage:
@@ -137,7 +152,7 @@ class Line:
         finally:
             self._progress.in_flight -= 1
         self._last_success = time.monotonic()
-        self._gave_up_in_a_row = self.rejected_in_a_row = 0
+        self._gave_up_in_a_row = self.doubtful_in_a_row = 0
         self.limiter.grow()
         latency = self._last_success - began if reply.latency is None else reply.latency
         return with_reasoning_apart(replace(reply, latency=round(latency, 6)))

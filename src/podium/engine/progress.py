@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 @dataclass
 class LaneProgress:
     name: str
+    # In steps. A trial is one step, unless it is long enough to report its own.
     total: int
+    steps: int = 1
     done: int = 0
-    # Trials finished before this process started, which say nothing about the time left.
+    # Steps finished before this process started, which say nothing about the time left.
     reused: int = 0
     failed: int = 0
     scored: int = 0
     score: float = 0.0
 
-    def count(self, score: float | None) -> None:
-        self.done += 1
+    def count(self, score: float | None, steps: int = 1) -> None:
+        self.done += steps
         if score is not None:
             self.scored += 1
             self.score += score

@@ -89,10 +89,18 @@ class JournalReader:
             raise schema.explain(error, self.folder) from error
         return StoredCall(result, bool(row[2]))
 
-    def paid_calls(self) -> Iterator[PaidCall]:
+    def trial_record(self, key: str, kind: type[T]) -> T | None:
         with self._readable():
-            query = "SELECT role, seat, reply, cost FROM calls WHERE reply IS NOT NULL"
-            for role, seat, reply, cost in self._connection.execute(query):
+            row = self._one("SELECT record FROM trials WHERE key = ?", key)
+            return msgspec.json.decode(row[0], type=kind) if row and row[0] else None
+
+    def paid_calls(self, prefix: str = "") -> Iterator[PaidCall]:
+        """The calls whose keys start with `prefix`."""
+        query = "SELECT role, seat, reply, cost FROM calls WHERE reply IS NOT NULL"
+        bounds = (prefix, f"{prefix}\U0010ffff") if prefix else ()
+        query += " AND key BETWEEN ? AND ?" if prefix else ""
+        with self._readable():
+            for role, seat, reply, cost in self._connection.execute(query, bounds):
                 yield PaidCall(role, seat, _decode_reply(reply), cost)
 
     def seats_with_calls(self) -> set[tuple[str, str]]:

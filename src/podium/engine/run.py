@@ -10,6 +10,7 @@ from podium.engine.budget import Budget
 from podium.engine.caller import Caller, open_lines
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
+from podium.engine.folder import keep_out_of_git
 from podium.engine.journal import Journal
 from podium.engine.manifest import Manifest
 from podium.engine.preflight import make_test_call
@@ -54,6 +55,8 @@ async def run_contest(
         caller = Caller(journal, lines, manifest.seed, controls.retries)
         untested = [s for s in seats if stored is None or not stored.has_tested(s)]
         await together(make_test_call(seat, caller) for seat in untested)
+        if stored is None:
+            keep_out_of_git(journal.folder)
         journal.begin(manifest, contest.inputs)
 
         scheduler = Scheduler(contest, journal, caller, progress)

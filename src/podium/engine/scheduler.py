@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Coroutine, Iterable, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from podium.engine.budget import Budget
@@ -21,14 +22,20 @@ _SPARE_TRIALS = 8
 Admitted = tuple[Job, LaneProgress]
 
 
-async def together(coroutines: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """Run all. The first error cancels the rest, and is raised as itself."""
+@asynccontextmanager
+async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """The first error cancels the other tasks, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
-            for coroutine in coroutines:
-                group.create_task(coroutine)
+            yield group
     except BaseExceptionGroup as errors:
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+
+async def together(coroutines: Iterable[Coroutine[Any, Any, None]]) -> None:
+    async with task_group() as group:
+        for coroutine in coroutines:
+            group.create_task(coroutine)
 
 
 class Scheduler:
@@ -37,7 +44,10 @@ class Scheduler:
         self._journal = journal
         self._caller = caller
         self._finished = journal.finished_trials()
-        self._lanes = [(lane, LaneProgress(lane.name, lane.total)) for lane in contest.lanes()]
+        self._lanes = [
+            (lane, LaneProgress(lane.name, lane.total * lane.steps, lane.steps))
+            for lane in contest.lanes()
+        ]
         progress.lanes = [counts for _, counts in self._lanes]
         self._bytes_admitted = 0
         self._trial_ended = asyncio.Event()
@@ -99,8 +109,8 @@ class Scheduler:
         """None stands in for a finished trial, which keeps the lanes in step."""
         for job in lane.jobs:
             if job.key in self._finished:
-                counts.reused += 1
-                counts.count(self._finished.pop(job.key))
+                counts.reused += lane.steps
+                counts.count(self._finished.pop(job.key), lane.steps)
                 yield None
             else:
                 yield job, counts
@@ -110,7 +120,7 @@ class Scheduler:
             self._trial_ended.clear()
             await self._trial_ended.wait()
         self._bytes_admitted += job.size
-        trial = Trial(job.key, self._caller)
+        trial = Trial(job.key, self._caller, counts.count)
         try:
             record = await job.play(trial)
         except NoReplyError:
@@ -123,7 +133,7 @@ class Scheduler:
         else:
             score = None if record is None else self._contest.score(record)
             self._journal.add_trial(job.key, record, trial.failure, score)
-            counts.count(score)
+            counts.count(score, counts.steps - trial.steps)
             counts.failed += trial.failure is not None
         # A replayed trial never waits, and Ctrl-C must still get its turn.
         await asyncio.sleep(0)

@@ -30,14 +30,16 @@ class Spend:
     reported_models: set[str] = field(default_factory=set)
 
 
-def spend_by_seat(journal: JournalReader, manifest: Manifest) -> dict[tuple[str, str], Spend]:
-    """By role and name."""
+def spend_by_seat(
+    journal: JournalReader, manifest: Manifest, prefix: str = ""
+) -> dict[tuple[str, str], Spend]:
+    """By role and name, for the calls whose keys start with `prefix`."""
     spends: defaultdict[tuple[str, str], Spend] = defaultdict(Spend)
     for seat in manifest.seats:
         spend = spends[seat.role, seat.name]
         spend.cost = None if seat.price is None else 0.0
         spend.local = seat.price is not None and seat.price.is_local
-    for role, name, reply, cost in journal.paid_calls():
+    for role, name, reply, cost in journal.paid_calls(prefix):
         spend = spends[role, name]
         spend.calls += 1
         spend.cost = None if cost is None or spend.cost is None else spend.cost + cost

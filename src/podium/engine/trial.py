@@ -23,11 +23,16 @@ class NoReplyError(Exception):
 class Trial:
     """What a contest plays with. Replay depends on a contest using no other I/O or randomness."""
 
-    def __init__(self, key: str, caller: Caller) -> None:
+    def __init__(
+        self, key: str, caller: Caller, on_step: Callable[[float | None], None] | None = None
+    ) -> None:
         self.key = key
         # Kept even if the contest catches the error, so that a resume plays this trial again.
         self.failure: Failure | None = None
+        self.steps = 0
         self._caller = caller
+        self._on_step = on_step
+        self._whole: Trial | None = None
 
     async def ask(self, key: str, contestant: Contestant, request: Request) -> Reply:
         return self._unless_failed(await self._caller.ask(f"{self.key}/{key}", contestant, request))
@@ -46,9 +51,22 @@ class Trial:
     def rng(self, key: str) -> random.Random:
         return derive_rng(self._caller.seed, f"{self.key}/{key}")
 
+    def advance(self, score: float | None = None) -> None:
+        """Show one of a long trial's steps as done."""
+        self.steps += 1
+        if self._on_step:
+            self._on_step(score)
+
+    def part(self) -> "Trial":
+        """The same trial, with a `failure` of its own, for work that runs beside other work."""
+        part = Trial(self.key, self._caller)
+        part._whole = self
+        return part
+
     def _unless_failed(self, result: T | Failure) -> T:
         if not isinstance(result, Failure):
             return result
-        if self.failure is None or self.failure.permanent:
-            self.failure = result
+        for trial in filter(None, (self, self._whole)):
+            if trial.failure is None or trial.failure.permanent:
+                trial.failure = result
         raise NoReplyError(result)

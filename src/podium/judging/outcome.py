@@ -7,14 +7,15 @@ from podium.stats.standings import Standings, compare
 from podium.stats.tally import Tally
 from podium.text import count_of
 
+UNGRADABLE = "No winner: these references are too long to grade without a judge model."
+
 
 def graded_standings(
     tallies: Mapping[str, Tally], seed: int, grading: Grading, *, has_judge: bool
 ) -> Standings:
     standings = compare({name: tally.shares() for name, tally in tallies.items()}, seed)
     if grading.long_references and not has_judge:
-        finding = "No winner: these references are too long to grade without a judge model."
-        return Standings(standings.pairs, None, finding)
+        return Standings(standings.pairs, None, UNGRADABLE)
     missing = sum(tally.undecided.total() for tally in tallies.values())
     if missing and _could_change(standings.winner, tallies, seed):
         verdicts = count_of(missing, "verdict is", "verdicts are")

@@ -1,8 +1,8 @@
 """What a judge model is asked."""
 
 import hashlib
-from typing import Any
 
+from podium.models.structured import object_schema
 from podium.questions.prompts import in_full
 from podium.records import Message, Question, Request
 
@@ -70,7 +70,7 @@ def judge_request(
         (Message("system", "\n\n".join(system)), Message("user", "\n".join(filter(None, asked)))),
         temperature=0.0,
         answer_tokens=256,
-        schema=_schema(fields),
+        schema=object_schema(**{name: kind for name, (kind, _) in fields.items()}),
         optional=("temperature", "schema"),
         fields={
             "category": question.category,
@@ -85,12 +85,3 @@ def _references(question: Question) -> list[str]:
     if not question.choices:
         return list(question.answers)
     return [f"{letter}. {question.choices[ord(letter) - ord('A')]}" for letter in question.answers]
-
-
-def _schema(fields: dict[str, tuple[str, str]]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": {name: {"type": kind} for name, (kind, _) in fields.items()},
-        "required": list(fields),
-        "additionalProperties": False,
-    }

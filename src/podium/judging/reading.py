@@ -3,14 +3,10 @@
 import re
 from typing import Any
 
-from podium.models.structured import json_objects
+from podium.models.structured import as_bool, json_objects
 from podium.records import Reply, Verdict
 from podium.text import shorten, well_formed
 
-_WORDS = {
-    **dict.fromkeys(["true", "correct", "right", "yes", "1"], True),
-    **dict.fromkeys(["false", "incorrect", "wrong", "no", "0"], False),
-}
 _VERDICT_KEYS = ("correct", "verdict")
 _SCORE = re.compile(r"(10|[1-9])(\.0)?( ?/ ?10)?")
 
@@ -19,7 +15,7 @@ def read_verdict(reply: Reply, response: str) -> Verdict | None:
     """`response` is what was judged: a verdict that the judge only quotes from it is not one."""
     if reply.ending != "finished":
         return None
-    if (correct := _as_bool(reply.text)) is not None:
+    if (correct := as_bool(reply.text)) is not None:
         return Verdict(correct, "model")
     alone = reply.text.strip("`\n ").removeprefix("json").strip()
     verdicts = [
@@ -35,7 +31,7 @@ def read_verdict(reply: Reply, response: str) -> Verdict | None:
 
 def _from_object(found: dict[str, Any]) -> Verdict:
     fields = {str(key).lower(): value for key, value in found.items()}
-    readings = {_as_bool(fields[key]) for key in _VERDICT_KEYS if key in fields} - {None}
+    readings = {as_bool(fields[key]) for key in _VERDICT_KEYS if key in fields} - {None}
     score = _SCORE.fullmatch(str(fields.get("score")).strip())
     return Verdict(
         readings.pop() if len(readings) == 1 else None,
@@ -44,10 +40,6 @@ def _from_object(found: dict[str, Any]) -> Verdict:
         reason=_as_text(fields.get("reason")),
         score=int(score[1]) if score else None,
     )
-
-
-def _as_bool(value: object) -> bool | None:
-    return _WORDS.get(str(value).strip("*`\"'.! \n").lower())
 
 
 def _as_text(value: object) -> str:

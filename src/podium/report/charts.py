@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import matplotlib
 from markupsafe import Markup
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -14,8 +15,8 @@ from podium.stats.intervals import Interval
 from podium.text import printable, shorten
 
 # Stand-ins that are swapped for the page's own colours, so one chart serves light and dark.
-_INK, _FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
-_PAGE_COLOURS = {_INK: "var(--ink)", _FAINT: "var(--faint)", _GRID: "var(--line)"}
+_INK, FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
+_PAGE_COLOURS = {_INK: "var(--ink)", FAINT: "var(--faint)", _GRID: "var(--line)"}
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -23,7 +24,9 @@ _STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",
     "font.size": 10.5,
     "text.color": _INK,
-    "xtick.labelcolor": _FAINT,
+    "xtick.labelcolor": FAINT,
+    "ytick.labelcolor": FAINT,
+    "axes.labelcolor": FAINT,
     "grid.color": _GRID,
 }
 _WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
@@ -41,7 +44,7 @@ def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
     figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(bars)), layout="constrained")
     axes = figure.subplots()
     for position, bar in enumerate(bars):
-        name = shorten(printable(bar.name), int(width_in * 11) - 4)
+        name = chart_label(bar.name, width_in - 0.4)
         value = "not scored" if bar.rate is None else f"{bar.rate:.1%}"
         axes.text(0, position - 0.27, name, va="bottom", in_layout=False)
         axes.text(1, position - 0.27, value, va="bottom", ha="right", weight="bold")
@@ -55,6 +58,18 @@ def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return figure
+
+
+def plain_axes(axes: Axes) -> Axes:
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    axes.grid(linewidth=0.8)
+    axes.set_axisbelow(True)
+    return axes
+
+
+def chart_label(name: str, width_in: float) -> str:
+    return shorten(printable(name), int(width_in * 11))
 
 
 def inline_svg(draw: Callable[[float], Figure]) -> dict[str, Markup]:

@@ -40,6 +40,17 @@ def dollars(cost: float | None, *, local: bool = False) -> str:
     return f"${cost:,.{max(2, 1 - math.floor(math.log10(cost)))}f}"
 
 
+def money(amount: float | None) -> str:
+    """A game's dollars."""
+    if amount is None:
+        return MISSING
+    return f"{'-' if round(amount) < 0 else ''}${abs(round(amount)):,}"
+
+
+def signed_money(amount: float | None) -> str:
+    return f"+{money(amount)}" if amount and round(amount) > 0 else money(amount)
+
+
 def counted(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 

@@ -5,20 +5,10 @@ from typing import Any
 
 import jinja2
 
-from podium.engine.folder import REPORT_NAME, writing_to
+from podium.engine.folder import REPORT_NAME, write_whole
 from podium.engine.manifest import Manifest
 from podium.report.result import RunResult
 from podium.text import printable
-
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c7b800", "#8a8a8a")
-
-
-def seat_colors(manifest: Manifest) -> dict[str, str]:
-    return {
-        seat.name: seat.color or PALETTE[index % len(PALETTE)]
-        for index, seat in enumerate(manifest.contestants)
-    }
 
 
 def write_page(package: str, result: RunResult, manifest: Manifest, **values: Any) -> Path:
@@ -34,11 +24,5 @@ def write_page(package: str, result: RunResult, manifest: Manifest, **values: An
     )
     page = environment.get_template("page.html").render(result=result, manifest=manifest, **values)
     path = result.run / REPORT_NAME
-    unfinished = path.with_suffix(".tmp")
-    with writing_to(path):
-        try:
-            unfinished.write_text(printable(page), encoding="utf-8")
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
+    write_whole(path, printable(page))
     return path

@@ -1,22 +1,25 @@
 """What every contest's result has."""
 
 import abc
-import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from podium.engine.manifest import Manifest
 from podium.engine.spend import Spend, Tokens
-from podium.errors import missing_extra
+from podium.errors import InputError, missing_extra
 from podium.records import Failure
 from podium.report.tables import Table
 from podium.text import count_of
 
 if TYPE_CHECKING:
     import pandas
+
+_CUT_OFF_WARNING_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,13 @@ class RunResult(abc.ABC):
     def tables(self) -> list[Table]:
         """What the terminal and the report show."""
 
+    def files(self) -> dict[str, Path]:
+        """What a person would open next."""
+        return {"Report": self.report} if self.report else {"Run": self.run}
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        paths = {"run": str(self.run), "report": self.report and str(self.report)}
-        return dataclasses.asdict(self) | paths
+        return dict(msgspec.to_builtins(self, enc_hook=str))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.run}: {self.finding}>"
@@ -70,7 +76,7 @@ def failure_warnings(who: str, failures: Sequence[Failure]) -> list[str]:
     examples = {failure.cause: failure.message for failure in failures}
     return [
         f"{who}: {count_of(count, 'answer')} failed and {'was' if count == 1 else 'were'} "
-        f"not scored ({cause}). {examples[cause]}"
+        f"not scored ({cause}). {examples[cause]}".rstrip()
         for cause, count in sorted(Counter(failure.cause for failure in failures).items())
     ]
 
@@ -81,9 +87,24 @@ def total_of(costs: Iterable[float | None]) -> float | None:
     return None if None in costs else sum(filter(None, costs), 0.0)
 
 
-def data_frame(rows: list[dict[str, Any]]) -> "pandas.DataFrame":
+def cut_off_warnings(name: str, no_answer_causes: Mapping[str, int], scored: int) -> list[str]:
+    cut_off = no_answer_causes.get("cut off", 0)
+    if cut_off <= _CUT_OFF_WARNING_SHARE * scored:
+        return []
+    return [
+        f"{cut_off:,} of {name}'s {scored:,} replies were cut off, and count as no answer. "
+        "A higher --max-tokens gives it more room."
+    ]
+
+
+def data_frame(
+    result: RunResult, table: str, own: Sequence[str], answers: Callable[[], list[dict[str, Any]]]
+) -> "pandas.DataFrame":
+    """One of the result's `own` lists, or its answers, which are read from the run."""
+    if table not in (*own, "answers"):
+        raise InputError(f"to_pandas() takes {', '.join(own)} or answers, not {table!r}.")
     try:
         import pandas
     except ImportError:
         raise missing_extra("to_pandas()", "pandas") from None
-    return pandas.DataFrame(rows)
+    return pandas.DataFrame(answers() if table == "answers" else result.to_dict()[table])

@@ -1,6 +1,6 @@
 """The tables that read the same in every contest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from podium.engine.spend import Tokens
@@ -26,22 +26,27 @@ class SpendRow(NamedTuple):
     cost_per_correct: float | None = None
 
 
-def pairs_table(pairs: Sequence[Pair], *, repeated: bool) -> Table:
-    """Each pair with its leader first, the clearest gap at the top."""
+def accuracy_pairs_table(pairs: Sequence[Pair], *, repeated: bool) -> Table:
     test = "a sign-flip test per question" if repeated else "McNemar's exact test"
+    note = f"Points of accuracy on the n questions scored for both; p by {test}, Holm-corrected."
+    return pairs_table(pairs, note, figures.points)
+
+
+def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], str]) -> Table:
+    """Each pair with its leader first, the clearest gap at the top."""
     return table_of(
         "Is the gap real?",
         sorted(map(_leader_first, pairs), key=lambda pair: pair.p_uncorrected),
         {
             "Contestant": lambda pair: pair.a,
             "Against": lambda pair: pair.b,
-            "Gap": lambda pair: figures.points(pair.diff),
-            "95% interval": lambda pair: " to ".join(map(figures.points, pair.ci)),
+            "Gap": lambda pair: gap(pair.diff),
+            "95% interval": lambda pair: " to ".join(map(gap, pair.ci)),
             "n": lambda pair: f"{pair.n:,}",
             "p": lambda pair: figures.p_value(pair.p),
             "Real?": lambda pair: "yes" if pair.significant else "tied",
         },
-        [f"Points of accuracy on the n questions scored for both; p by {test}, Holm-corrected."],
+        [note],
         text_columns=2,
     )
 
@@ -64,6 +69,8 @@ def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
     for header, part in (("Cached", "cached"), ("Reasoning", "reasoning")):
         if not any(row.tokens and getattr(row.tokens, part) for row in rows):
             del columns[header]
+    if all(row.latency is None for row in rows):
+        del columns["Latency"]
     if not any(row.cost_per_correct for row in rows):
         del columns["Per right answer"]
     notes = [

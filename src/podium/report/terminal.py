@@ -1,5 +1,8 @@
 """Prints results. Nothing printed here is taken for markup or for terminal codes."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
 import rich.box
 import rich.table
 from rich.console import Console
@@ -47,3 +50,15 @@ def print_table(out: Console, table: Table) -> None:
     for note in table.notes:
         print_line(out, note, "dim")
     print_line(out)
+
+
+def print_summary(
+    heading: str, tables: Sequence[Table], finding: str, files: Mapping[str, Path]
+) -> None:
+    out = console()
+    print_line(out, f"{heading}\n")
+    for table in tables:
+        print_table(out, table)
+    print_line(out, f"{finding}\n", "bold")
+    for name, path in files.items():
+        print_line(out, f"{name}: {path}", wrap=False)

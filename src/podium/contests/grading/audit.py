@@ -1,16 +1,13 @@
 """A random sample of verdicts, as a sheet for a person to label."""
 
-import csv
-import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from podium.engine.folder import writing_to
 from podium.questions.saved_answers import METHOD_COLUMN, VERDICT_COLUMN
 from podium.records import SavedAnswer
+from podium.report.spreadsheet import unused_path, write_csv
 from podium.seeds import derive_seed
-from podium.text import printable, with_formula_guard
 
 
 def sample_for_audit(answers: Sequence[SavedAnswer], n: int, seed: int) -> list[SavedAnswer]:
@@ -21,15 +18,10 @@ def sample_for_audit(answers: Sequence[SavedAnswer], n: int, seed: int) -> list[
 
 def write_audit(answers: Sequence[SavedAnswer], folder: Path) -> Path:
     """Never over an earlier sheet, which may hold someone's labels."""
-    names = itertools.chain(["audit.csv"], (f"audit-{n}.csv" for n in itertools.count(2)))
-    path = next(folder / name for name in names if not (folder / name).exists())
+    path = unused_path(folder, "audit")
     rows = [_row(answer) for answer in answers]
     columns = [name for name in rows[0] if name == "correct" or any(row[name] for row in rows)]
-    # The byte-order mark makes Excel read it as UTF-8.
-    with writing_to(path), path.open("x", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows([with_formula_guard(printable(row[c])) for c in columns] for row in rows)
+    write_csv(path, [{name: row[name] for name in columns} for row in rows])
     return path
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from podium.report import figures
 from podium.report.result import RunResult
-from podium.report.shared_tables import pairs_table, spend_table
+from podium.report.shared_tables import accuracy_pairs_table, spend_table
 from podium.report.tables import Table, table_of
 from podium.stats.agreement import Confusion, Share
 from podium.stats.intervals import Interval
@@ -82,7 +82,7 @@ class GradingResult(RunResult):
     def tables(self, most_rows: int = _DISAGREEMENTS_SHOWN) -> list[Table]:
         tables = [self._scores_table()]
         if self.pairs:
-            tables.append(pairs_table(self.pairs, repeated=self.repeated))
+            tables.append(accuracy_pairs_table(self.pairs, repeated=self.repeated))
         if self.confusion:
             tables += [self._confusion_table(self.confusion), self._errors_table(self.confusion)]
         if self.disagreements:

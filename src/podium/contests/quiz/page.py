@@ -7,7 +7,8 @@ from podium.contests.quiz.result import QuizResult
 from podium.contests.quiz.score import best_first
 from podium.engine.manifest import Manifest
 from podium.report.charts import Bar, inline_svg, rate_bars
-from podium.report.page import seat_colors, write_page
+from podium.report.colors import seat_colors
+from podium.report.page import write_page
 
 
 def write_report(result: QuizResult, manifest: Manifest) -> Path:

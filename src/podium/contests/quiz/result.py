@@ -7,11 +7,10 @@ from podium.contests.quiz.answers import stored_answers
 from podium.contests.quiz.score import QuizScore, best_first
 from podium.contests.quiz.table import scores_table
 from podium.engine.reader import read_journal
-from podium.errors import InputError
 from podium.judging.judges import no_answer_cause
 from podium.records import Question
 from podium.report.result import RunResult, data_frame
-from podium.report.shared_tables import SpendRow, pairs_table, spend_table
+from podium.report.shared_tables import SpendRow, accuracy_pairs_table, spend_table
 from podium.report.tables import Table
 from podium.stats.standings import Pair
 from podium.text import count_of
@@ -43,16 +42,14 @@ class QuizResult(RunResult):
             SpendRow(s.name, s.tokens, s.cost, s.local, s.latency, s.timing, s.cost_per_correct)
             for s in scores
         ]
-        pairs = [pairs_table(self.pairs, repeated=self.repeated)] if self.pairs else []
+        pairs = [accuracy_pairs_table(self.pairs, repeated=self.repeated)] if self.pairs else []
         return [scores_table(scores), *pairs, spend_table(spends, self.judge)]
 
     def to_pandas(
         self, table: Literal["contestants", "pairs", "answers"] = "contestants"
     ) -> "pandas.DataFrame":
         """A row for each contestant, each pair, or each answer."""
-        if table not in ("contestants", "pairs", "answers"):
-            raise InputError(f"to_pandas() takes contestants, pairs or answers, not {table!r}.")
-        return data_frame(self._answers() if table == "answers" else self.to_dict()[table])
+        return data_frame(self, table, ("contestants", "pairs"), self._answers)
 
     def _answers(self) -> list[dict[str, Any]]:
         rows = []

@@ -19,12 +19,10 @@ from podium.judging.judges import no_answer_cause
 from podium.judging.lexical import in_question_form
 from podium.judging.outcome import graded_standings, missing_verdict_warnings
 from podium.records import Failure, content_id
-from podium.report.result import failure_warnings, judge_spend, total_of
+from podium.report.result import cut_off_warnings, failure_warnings, judge_spend, total_of
 from podium.stats.standings import Standings
 from podium.stats.tally import Tally
 from podium.text import count_of
-
-_CUT_OFF_WARNING_SHARE = 0.05
 
 
 @dataclass
@@ -149,10 +147,5 @@ def _lone_finding(only: QuizScore) -> str:
 
 
 def _warnings(score: QuizScore, counts: _Counts) -> Iterator[str]:
-    cut_off = score.no_answer_causes.get("cut off", 0)
-    if cut_off > _CUT_OFF_WARNING_SHARE * score.n:
-        yield (
-            f"{cut_off:,} of {score.name}'s {score.n:,} replies were cut off, and count as no "
-            "answer. A higher --max-tokens gives it more room."
-        )
+    yield from cut_off_warnings(score.name, score.no_answer_causes, score.n)
     yield from failure_warnings(score.name, counts.failures)

@@ -1,0 +1,159 @@
+"""`podium.jeopardy`: wires questions, players and a judge into games."""
+
+import itertools
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal, Unpack
+
+import msgspec
+from pydantic import AfterValidator, Field, PositiveFloat
+
+from podium.api.inputs import choose_grading, describe_questions, load_questions
+from podium.api.lineup import Defaults, Lineup, Models, ModelSpec, warn_of_shared_lab
+from podium.api.notices import show_notices
+from podium.api.session import Session, log_warnings, new_manifest
+from podium.api.settings import (
+    CommonOptions,
+    JudgeSettings,
+    QuestionSettings,
+    RunSettings,
+    SeatSettings,
+)
+from podium.api.validation import dotted
+from podium.contests.jeopardy.board import Board, Dealer
+from podium.contests.jeopardy.log import ReasoningLog
+from podium.contests.jeopardy.logs import log_path, stored_games, write_log
+from podium.contests.jeopardy.play import Jeopardy
+from podium.contests.jeopardy.result import JeopardyResult, summarize
+from podium.contests.jeopardy.setup import JeopardySetup
+from podium.contests.jeopardy.simulated import PERSONAS
+from podium.engine.contestant import Contestant
+from podium.engine.folder import write_whole
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.errors import InputError
+
+MOST_PLAYERS = 8
+DEFAULT_VOTES = 3
+_REPLAY = "replay.html"
+
+
+class JeopardySettings(RunSettings, QuestionSettings, SeatSettings, JudgeSettings):
+    games: Annotated[int, Field(ge=1, le=1000)] = 1
+    short: bool = False
+    mock: bool = False
+    ties: Literal["latency", "seeded"] = "latency"
+    clue_timeout: PositiveFloat = 600.0
+    # 0.7 means 70, as it does in a player's reply.
+    buzz_threshold: Annotated[
+        float, Field(ge=0, le=100), AfterValidator(lambda n: round(n * 100, 6) if n < 1 else n)
+    ] = 70.0
+    stated_confidence: bool = False
+    redact: bool = False
+
+
+class JeopardyOptions(CommonOptions, total=False):
+    """The keywords of `podium.jeopardy`: the flags of `podium jeopardy`, with underscores."""
+
+    games: int
+    short: bool
+    mock: bool
+    ties: Literal["latency", "seeded"]
+    clue_timeout: float
+    buzz_threshold: float
+    stated_confidence: bool
+    redact: bool
+
+
+def jeopardy(
+    file: str | Path | None = None,
+    models: Models = (),
+    *,
+    judge: ModelSpec | None = None,
+    **options: Unpack[JeopardyOptions],
+) -> JeopardyResult:
+    """Play games of Jeopardy on `file`, on "hle", or on the starter pack.
+
+    `models` and `judge` are given as for `podium.quiz`.
+    """
+    show_notices()
+    settings = JeopardySettings.parse(options, dotted)
+    return log_warnings(prepare_jeopardy(file, models, judge, settings).play())
+
+
+def prepare_jeopardy(
+    file: str | Path | None, models: Models, judge: ModelSpec | None, settings: JeopardySettings
+) -> Session[JeopardyResult]:
+    lineup = Lineup(settings.config, "jeopardy")
+    if settings.mock:
+        if judge not in (None, "none"):
+            raise InputError("--mock calls no model, so it takes no --judge.")
+        models, judge = _simulated(lineup, models), "none"
+    defaults = Defaults(settings.system, settings.temperature, settings.max_tokens)
+    seats = lineup.contestants(models, defaults)
+    if len(seats) > MOST_PLAYERS:
+        raise InputError(f"A game has room for {MOST_PLAYERS} players, not {len(seats)}.")
+    judge_seat = lineup.judge(judge)
+    warn_of_shared_lab(judge_seat, {seat.name: seat.model.info.name for seat in seats})
+    read = load_questions(file, settings, settings.seed)
+    dealer = Dealer(read.questions, short=settings.short)
+    boards = [dealer.deal(settings.seed + game) for game in range(settings.games)]
+    grading = choose_grading(settings, lineup, judge_seat, read.questions, DEFAULT_VOTES)
+    rules = settings.model_dump(
+        include={"ties", "clue_timeout", "buzz_threshold", "stated_confidence"}
+    )
+    setup = JeopardySetup(read.name, grading, redact=settings.redact, **rules)
+    # Another player would change every game, so here the line-up cannot grow.
+    fixed = {"players": [seat.name for seat in seats], "short": settings.short, **rules}
+    seats += [judge_seat] if judge_seat else []
+    manifest = new_manifest(
+        "jeopardy",
+        seats,
+        lineup,
+        settings,
+        settings=describe_questions(read, settings) | fixed | msgspec.structs.asdict(grading),
+        sizes={"games": settings.games},
+        setup=msgspec.to_builtins(setup),
+    )
+    return _session(boards, seats, manifest, settings)
+
+
+def reopen_jeopardy(
+    journal: JournalReader, seats: list[Contestant], manifest: Manifest, settings: RunSettings
+) -> Session[JeopardyResult]:
+    return _session(journal.inputs(Board), seats, manifest, settings)
+
+
+def _simulated(lineup: Lineup, models: Models) -> list[ModelSpec]:
+    """Stand-ins for the named seats, or the bots under their own names."""
+    names = lineup.seat_names(models) or list(PERSONAS)
+    personas = zip(names, itertools.cycle(PERSONAS))
+    return [{"name": name, "model": f"bot/{persona}"} for name, persona in personas]
+
+
+def _session(
+    boards: list[Board], seats: list[Contestant], manifest: Manifest, settings: RunSettings
+) -> Session[JeopardyResult]:
+    contest = Jeopardy(boards, seats, manifest.read_setup(JeopardySetup))
+    return Session(contest, seats, manifest, settings, summarize, _publish)
+
+
+def _publish(result: JeopardyResult, journal: JournalReader, with_pages: bool) -> JeopardyResult:
+    manifest, logs = journal.required_manifest(), []
+    for log, played in stored_games(journal, manifest):
+        logs.append(log)
+        reasoning = None if log.redacted else ReasoningLog(seed=log.seed, turns=played.reasoning)
+        write_log(result.run, log, reasoning)
+        replay = None
+        if with_pages:
+            from podium.contests.jeopardy.replay import render_replay
+
+            replay = render_replay(log, reasoning)
+        write_whole(log_path(result.run, log.seed, _REPLAY), replay)
+    if not with_pages:
+        return result
+    from podium.contests.jeopardy.page import write_report
+
+    games = [replace(g, replay=log_path(result.run, g.seed, _REPLAY)) for g in result.games]
+    result = replace(result, games=games)
+    return replace(result, report=write_report(result, logs, manifest))

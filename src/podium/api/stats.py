@@ -1,0 +1,62 @@
+"""Gathers games from runs and log files, for `podium stats`."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from podium.contests.jeopardy.log import GameLog
+from podium.contests.jeopardy.logs import read_log, redacted, stored_games
+from podium.contests.jeopardy.standings import GameStats
+from podium.contests.jeopardy.tables import csv_rows
+from podium.engine.folder import is_folder
+from podium.engine.reader import read_journal
+from podium.engine.schema import JOURNAL_NAME
+from podium.errors import InputError
+from podium.report.spreadsheet import unused_path, write_csv
+from podium.text import count_of
+
+logger = logging.getLogger("podium")
+
+
+def gather_games(sources: Sequence[Path]) -> list[GameLog]:
+    """A game that is named twice counts once."""
+    found = [log for source in sources for log in _games_in(source)]
+    logs = list({msgspec.json.encode(redacted(log)): log for log in found}.values())
+    if not logs:
+        raise InputError("There are no games here. Name a Jeopardy run, or its games/SEED.json.")
+    if twice := len(found) - len(logs):
+        logger.info("Left out %s given twice.", count_of(twice, "game that was", "games that were"))
+    if waiting := sum(not log.complete for log in logs):
+        logger.warning("Left out the scores of %s.", count_of(waiting, "incomplete game"))
+    if len({len(log.rounds) for log in logs}) > 1:
+        logger.warning("Short and full games are mixed here, so mean scores are hard to compare.")
+    return logs
+
+
+def write_stats(stats: GameStats, sources: Sequence[Path], out: Path | None) -> Path:
+    """Outside a run's own folder, a file that is there already is kept unless `out` names it."""
+    is_one_run = len(sources) == 1 and _is_run(sources[0])
+    path = out or (sources[0] / "stats.csv" if is_one_run else unused_path(Path(), "stats"))
+    if not path.name or is_folder(path):
+        raise InputError(f"--out names the CSV file to write, and {path} is a folder.")
+    write_csv(path, csv_rows(stats.contestants))
+    return path
+
+
+def _is_run(path: Path) -> bool:
+    return is_folder(path) and (path / JOURNAL_NAME).is_file()
+
+
+def _games_in(source: Path) -> list[GameLog]:
+    if not _is_run(source):
+        files = sorted(source.glob("*.json")) if is_folder(source) else [source]
+        return list(filter(None, map(read_log, files)))
+    with read_journal(source) as journal:
+        manifest = journal.required_manifest()
+        if manifest.contest != "jeopardy":
+            raise InputError(
+                f"{source} is a {manifest.contest} run, and stats are of Jeopardy games."
+            )
+        return [log for log, _ in stored_games(journal, manifest)]

@@ -1,0 +1,118 @@
+"""Asks one seat for its answers, picks and wagers, in the way that suits its kind."""
+
+import math
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from podium.contests.jeopardy import prompts, reading, simulated
+from podium.contests.jeopardy.log import Kind, Response, Wager
+from podium.contests.jeopardy.reading import Said
+from podium.contests.jeopardy.rules import Game, GameWaitsError, Pick, Stakes
+from podium.contests.jeopardy.setup import JeopardySetup
+from podium.engine.contestant import Contestant
+from podium.engine.trial import NoReplyError, Trial
+from podium.judging.judges import no_answer_cause
+from podium.records import Question, Reply, Request
+from podium.seeds import derive_seed
+
+
+@dataclass(frozen=True)
+class Player:
+    seat: Contestant
+    setup: JeopardySetup
+    # The game's own seed, so that it plays the same whichever run it is part of.
+    seed: int
+
+    @property
+    def kind(self) -> Kind:
+        return self.setup.kind_of(self.seat.model.info)
+
+    def clue_request(self, question: Question, value: int) -> Request:
+        if self.kind == "logprob":
+            return prompts.plain_clue(question)
+        request = prompts.clue(question, value)
+        if self.kind == "simulated":
+            return replace(request, fields=request.fields | simulated.crib(question, value))
+        return request
+
+    async def answer(
+        self, trial: Trial, number: int, question: Question, value: int
+    ) -> tuple[Response, str]:
+        """The response, not graded yet, and the reasoning behind it."""
+        key, request = (
+            f"clue/{number}/seat/{self.seat.name}/try",
+            self.clue_request(question, value),
+        )
+        replies = [await self._ask(trial, f"{key}/0", request)]
+        said = self._read(replies[0])
+        is_unclear = said is None or not said.is_whole
+        if self.kind == "stated" and replies[0].ending == "finished" and is_unclear:
+            replies.append(
+                await self._ask(trial, f"{key}/1", prompts.again(request, replies[0].text))
+            )
+            said = self._read(replies[1]) or said
+        reasoning = "\n\n".join(reply.reasoning for reply in replies if reply.reasoning)
+        latency = round(sum(reply.latency or 0.0 for reply in replies), 6)
+        if said is None:
+            cause = no_answer_cause(replies[-1]) or "malformed"
+            return Response(
+                self.seat.name, correct=False, no_answer=cause, latency=latency
+            ), reasoning
+        response = Response(
+            self.seat.name,
+            said.response,
+            said.explanation,
+            said.quip,
+            said.confidence,
+            buzz=bool(said.buzz and said.response),
+            correct=None if said.response else False,
+            no_answer="" if said.response else "empty",
+            latency=latency,
+        )
+        return response, reasoning
+
+    async def pick(self, trial: Trial, game: Game) -> Pick:
+        if self.kind == "function" or len(game.open_cells) == 1:
+            return Pick(game.pick(None).cell, "automatic")
+        request = prompts.pick(game, among_options=self.kind != "stated")
+        text = await self._decide(trial, game, "pick", request)
+        return game.pick(reading.read_pick(text, game) if text else None)
+
+    async def wager(self, trial: Trial, game: Game, stakes: Stakes, category: str) -> Wager:
+        if self.kind == "function":
+            return stakes.automatic()
+        request = prompts.wager(game, stakes, category, among_options=self.kind != "stated")
+        text = await self._decide(trial, game, "wager", request)
+        if text is None:
+            return stakes.void()
+        return stakes.wager(reading.read_wager(text, stakes.highest))
+
+    def _read(self, reply: Reply) -> Said | None:
+        if no_answer_cause(reply):
+            return None
+        if self.kind == "logprob":
+            confidence = round(100 * math.exp(min(0.0, reply.logprob or 0.0)), 2)
+            return Said(reply.text, "", confidence, confidence > self.setup.buzz_threshold)
+        said = reading.read_answer(reply.text)
+        if self.kind == "function" and (said is None or said.buzz is None):
+            # A function passes by returning nothing.
+            return (said or Said(reply.text))._replace(buzz=True)
+        return said
+
+    async def _decide(self, trial: Trial, game: Game, what: str, request: Request) -> str | None:
+        """What was said: "" if the reply did not finish, None if the call failed for good."""
+        key = f"turn/{len(game.turns) + 1}/{what}/seat/{self.seat.name}"
+        try:
+            reply = await self._ask(trial, key, request)
+        except NoReplyError as error:
+            if error.failure.permanent:
+                return None
+            raise GameWaitsError from None
+        return reply.text if reply.ending == "finished" else ""
+
+    async def _ask(self, trial: Trial, key: str, request: Request) -> Reply:
+        request = replace(
+            request, seed=derive_seed(self.seed, key), clock_s=self.setup.clue_timeout
+        )
+        return await trial.ask(key, self.seat, request)

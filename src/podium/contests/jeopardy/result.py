@@ -1,0 +1,140 @@
+"""What a run of games returns, worked out from its stored records."""
+
+import dataclasses
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec.structs import asdict, replace
+
+from podium.contests.jeopardy import tables
+from podium.contests.jeopardy.logs import log_path, stored_games
+from podium.contests.jeopardy.setup import JeopardySetup
+from podium.contests.jeopardy.standings import SeatStats, game_stats
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader, read_journal
+from podium.engine.spend import spend_by_seat
+from podium.judging.outcome import UNGRADABLE
+from podium.records import Failure
+from podium.report.result import (
+    RunResult,
+    cut_off_warnings,
+    data_frame,
+    failure_warnings,
+    judge_spend,
+    total_of,
+)
+from podium.report.tables import Table
+from podium.stats.standings import Pair
+from podium.text import count_of
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class GameSummary:
+    seed: int
+    complete: bool
+    scores: dict[str, int]
+    winners: list[str]
+    log: Path
+    replay: Path | None
+
+
+@dataclass(frozen=True, repr=False)
+class JeopardyResult(RunResult):
+    source: str
+    contestants: list[SeatStats]
+    games: list[GameSummary]
+    # Gaps in mean score; they need two games or more.
+    pairs: list[Pair]
+    # None unless one mean score is significantly above every other.
+    winner: str | None
+
+    def describe(self) -> str:
+        return f"{count_of(sum(game.complete for game in self.games), 'game')} on {self.source}."
+
+    def tables(self) -> list[Table]:
+        return tables.tables(self.contestants, self.pairs, self.judge)
+
+    def files(self) -> dict[str, Path]:
+        first = self.games[0] if self.games else None
+        if first is None:
+            return super().files()
+        if len(self.games) > 1:
+            return super().files() | {"Games": first.log.parent}
+        return super().files() | ({"Replay": first.replay} if first.replay else {"Log": first.log})
+
+    def to_pandas(
+        self, table: Literal["contestants", "games", "pairs", "answers"] = "contestants"
+    ) -> "pandas.DataFrame":
+        """A row for each contestant, each game, each pair, or each sealed answer."""
+        return data_frame(self, table, ("contestants", "games", "pairs"), self._answers)
+
+    def _answers(self) -> list[dict[str, Any]]:
+        with read_journal(self.run) as journal:
+            return [
+                {"seed": log.seed, "turn": turn.number, "category": turn.category}
+                | {"value": turn.value, "clue": turn.clue, "answers": turn.answers}
+                | asdict(response)
+                for log, _ in stored_games(journal, journal.required_manifest())
+                for turn in log.turns
+                for response in turn.responses
+            ]
+
+
+def summarize(journal: JournalReader, manifest: Manifest) -> JeopardyResult:
+    setup, logs = manifest.read_setup(JeopardySetup), []
+    failures: defaultdict[str, list[Failure]] = defaultdict(list)
+    for log, played in stored_games(journal, manifest):
+        logs.append(log)
+        for name, theirs in played.failures.items():
+            # A service's error, or a judge's reply, may quote the clue.
+            failures[name] += [replace(f, message="") if setup.redact else f for f in theirs]
+    stats, spends = game_stats(logs), spend_by_seat(journal, manifest)
+    if setup.grading.long_references and manifest.judge is None:
+        stats = dataclasses.replace(stats, winner=None, finding=UNGRADABLE)
+    contestants = [
+        # A log counts its own game's calls; the run has paid for test calls too.
+        dataclasses.replace(seat, tokens=spend.tokens, cost=spend.cost)
+        for seat in stats.contestants
+        if (spend := spends["contestant", seat.name])
+    ]
+    warnings = [
+        text for name, theirs in failures.items() for text in failure_warnings(name, theirs)
+    ]
+    warnings += [text for seat in contestants for text in _seat_warnings(seat)]
+    if waiting := sum(not log.complete for log in logs):
+        games = count_of(waiting, "game waits", "games wait")
+        warnings.append(f"{games} for a reply or a verdict that could move money.")
+    return JeopardyResult(
+        run=journal.folder,
+        complete=len(journal.finished_trials()) == manifest.sizes["games"],
+        finding=stats.finding,
+        warnings=warnings,
+        judge=judge_spend(manifest, spends),
+        cost=total_of(spend.cost for spend in spends.values()),
+        report=None,
+        source=setup.source,
+        contestants=contestants,
+        games=[
+            GameSummary(
+                g.seed, g.complete, g.scores, g.winners, log_path(journal.folder, g.seed), None
+            )
+            for g in logs
+        ],
+        pairs=stats.pairs,
+        winner=stats.winner,
+    )
+
+
+def _seat_warnings(seat: SeatStats) -> list[str]:
+    warnings = cut_off_warnings(seat.name, seat.no_answer_causes, seat.n)
+    if (late := seat.no_answer_causes.get("late")) and not seat.local:
+        warnings.append(
+            f"{seat.name} ran out the clock {count_of(late, 'time')}. Those calls may have been "
+            "billed, and are not in its cost."
+        )
+    return warnings

@@ -1,0 +1,40 @@
+"""What a run's manifest says about its games, and what each game's trial stores."""
+
+from podium.contests.jeopardy.log import Kind, Turn
+from podium.contests.jeopardy.rules import Ties
+from podium.judging.judges import Grading
+from podium.models.base import ModelInfo
+from podium.records import Failure, Record
+
+
+class JeopardySetup(Record, frozen=True):
+    source: str
+    grading: Grading
+    ties: Ties
+    clue_timeout: float
+    buzz_threshold: float
+    # Even local models answer in JSON and state their confidence.
+    stated_confidence: bool
+    redact: bool
+
+    def kind_of(self, model: ModelInfo) -> Kind:
+        if model.provider == "hf" and not self.stated_confidence:
+            return "logprob"
+        kinds: dict[str, Kind] = {"bot": "simulated", "python": "function"}
+        return kinds.get(model.provider, "stated")
+
+
+class PlayedGame(Record, frozen=True):
+    seed: int
+    # It reached its end. Answers that moved no money may still lack a verdict.
+    complete: bool
+    turns: list[Turn]
+    winners: list[str]
+    # Each player's answers that failed, whether or not the game has reached their clues.
+    failures: dict[str, list[Failure]]
+    # By turn number, then by player.
+    reasoning: dict[str, dict[str, str]]
+
+
+def trial_key(seed: int) -> str:
+    return f"jeopardy/{seed}"
