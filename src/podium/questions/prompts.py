@@ -63,8 +63,9 @@ class Prompts(Record, frozen=True):
 
 
 JEOPARDY = Prompt(
-    system="You are playing Jeopardy! Read the category and the clue, and give your response "
-    "in the form of a question. Say nothing else.",
+    # Told to respond "in the form of a question", small models turn the clue into a real one.
+    system="You are a Jeopardy! champion. Respond to each clue with the correct name, "
+    'in the form "What is X?"',
     example=(
         Message("user", "Category: CITIES\nClue: Gondolas glide along the canals of this city"),
         Message("assistant", "What is Venice?"),
