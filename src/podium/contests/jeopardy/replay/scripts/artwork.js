@@ -27,7 +27,11 @@ function robot(seat, mood = "calm") {
 
 // A long name breaks after its organisation rather than in mid-word.
 function seatName(seat) {
-  return html("span.name", { title: seat.name }, seat.name.split(/(?<=\/)/).map((part) => [part, html("wbr")]));
+  return html(
+    "span.name",
+    { title: seat.name },
+    seat.name.split(/(?<=\/)/).map((part) => [part, html("wbr")]),
+  );
 }
 
 function kindTag(seat) {

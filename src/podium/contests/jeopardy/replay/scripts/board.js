@@ -7,15 +7,24 @@ function boardScene(game, roundIndex, place, caption, onChoose, picked) {
     html(
       "div.column",
       { role: "group", "aria-label": category, "--order": column },
-      html("h3.category", { "data-long": category.length > 36, title: category }, html("span", category)),
+      html(
+        "h3.category",
+        { "data-long": category.length > 36, title: category },
+        html("span", category),
+      ),
       values.map((value, row) => {
         const turn = turns.find((one) => one.column === column && one.row === row);
-        if (!turn) return html("button.cell", { disabled: "", title: "Not played yet" }, money(value));
+        if (!turn)
+          return html("button.cell", { disabled: "", title: "Not played yet" }, money(value));
         return cell(game, turn, turn.number < place, turn === picked, onChoose);
       }),
     ),
   );
-  return html("section.board-scene", html("div.board", { "--rows": values.length }, columns), html("div.caption", caption));
+  return html(
+    "section.board-scene",
+    html("div.board", { "--rows": values.length }, columns),
+    html("div.caption", caption),
+  );
 }
 
 function cell(game, turn, played, picked, onChoose) {
@@ -34,7 +43,15 @@ function cell(game, turn, played, picked, onChoose) {
 
 function roundTabs(game, shown, onChoose) {
   return game.log.rounds.map((round, index) => {
-    const state = { "aria-pressed": String(index === shown), disabled: !game.log.turns.some((turn) => turn.round === index) };
-    return html("button", { id: `round-${index}`, onclick: () => onChoose(index) }, state, ROUND_NAMES[round.name]);
+    const state = {
+      "aria-pressed": String(index === shown),
+      disabled: !game.log.turns.some((turn) => turn.round === index),
+    };
+    return html(
+      "button",
+      { id: `round-${index}`, onclick: () => onChoose(index) },
+      state,
+      ROUND_NAMES[round.name],
+    );
   });
 }

@@ -32,7 +32,8 @@ function readDocument(name, text) {
           `reads up to ${version.default}). Open the replay that came with it.`,
       );
     }
-    const fault = misfit(content, schema, schema.$defs, kind) || (kind === "log" && inconsistency(content));
+    const fault =
+      misfit(content, schema, schema.$defs, kind) || (kind === "log" && inconsistency(content));
     if (fault) throw new LoadError(`${name} is damaged: ${fault}.`);
     return { [kind]: content };
   }
@@ -66,19 +67,31 @@ function inconsistency(log) {
   const names = log.players.map((player) => player.name);
   const seated = (name) => names.includes(name);
   const scored = (scores) => names.every((name) => Object.hasOwn(scores, name));
-  const oversized = (round) => Math.max(round.categories.length, round.values.length) > MOST_BOARD_SIDE;
-  if (!names.length || new Set(names).size < names.length) return "its players are missing or repeated";
+  const oversized = (round) =>
+    Math.max(round.categories.length, round.values.length) > MOST_BOARD_SIDE;
+  if (!names.length || new Set(names).size < names.length)
+    return "its players are missing or repeated";
   if (names.length > MOST_SEATS) return `it has over ${MOST_SEATS} players`;
-  if (!log.rounds.length || log.rounds.some(oversized)) return "its boards are missing or too large";
-  if (!scored(log.scores) || !log.winners.every(seated)) return "its result is not about its players";
+  if (!log.rounds.length || log.rounds.some(oversized))
+    return "its boards are missing or too large";
+  if (!scored(log.scores) || !log.winners.every(seated))
+    return "its result is not about its players";
   for (const [index, turn] of log.turns.entries()) {
     const round = log.rounds[turn.round];
-    const onBoard = round && turn.column in round.categories && (round.name === "final" || turn.row in round.values);
+    const onBoard =
+      round &&
+      turn.column in round.categories &&
+      (round.name === "final" || turn.row in round.values);
     if (turn.number !== index + 1 || !onBoard) return `clue ${index + 1} is out of place`;
     const lists = [turn.buzz_order, ...[turn.wagers, turn.events, turn.responses].map(playersOf)];
     const sound = (list) => list.every(seated) && new Set(list).size === list.length;
     const inControl = [turn.picker, turn.control].every((name) => name === null || seated(name));
-    if (!lists.every(sound) || !inControl || turn.responses.length < names.length || !scored(turn.scores)) {
+    if (
+      !lists.every(sound) ||
+      !inControl ||
+      turn.responses.length < names.length ||
+      !scored(turn.scores)
+    ) {
       return `the players of clue ${turn.number} are not the game's`;
     }
   }

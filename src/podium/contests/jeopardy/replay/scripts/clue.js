@@ -3,8 +3,14 @@
 function clueScene(game, turn) {
   const length = clueText(turn).length + 30 * turn.choices.length;
   const size = length > 700 ? "long" : length > 200 ? "medium" : "short";
-  const stake = game.isFinal(turn) ? "Final" : turn.daily_double ? "★ Daily Double" : dollars(turn.value);
-  const options = turn.choices.map((choice, index) => html("li", html("b", optionLetter(index)), prose("span", choice)));
+  const stake = game.isFinal(turn)
+    ? "Final"
+    : turn.daily_double
+      ? "★ Daily Double"
+      : dollars(turn.value);
+  const options = turn.choices.map((choice, index) =>
+    html("li", html("b", optionLetter(index)), prose("span", choice)),
+  );
   return html(
     "section.clue-scene",
     html(
@@ -15,12 +21,14 @@ function clueScene(game, turn) {
         "div.reading",
         { id: "reading", tabindex: 0, role: "region", "aria-label": "The clue" },
         turn.context && prose("p.context", turn.context),
-        game.log.redacted ? html("p.clue.withheld", "This clue is redacted") : prose("p.clue", turn.clue),
+        game.log.redacted
+          ? html("p.clue.withheld", "This clue is redacted")
+          : prose("p.clue", turn.clue),
         options.length > 0 && html("ol.options", options),
       ),
       html("footer", { id: "solution", tabindex: 0, hidden: "" }),
     ),
-    html("div.answers", { id: "answers" }),
+    html("div.answers", { id: "answers", "data-roomy": game.seats.size < 4 }),
   );
 }
 
@@ -29,7 +37,10 @@ function revealClue(game, moment, onWhy) {
   const { kind, turn } = moment;
   const solved = kind === "answer" && turn.answers.length > 0;
   byId("solution").hidden = !solved;
-  refill(byId("solution"), solved && [html("span.eyebrow", "The answer"), prose("strong", rightAnswer(turn))]);
+  refill(
+    byId("solution"),
+    solved && [html("span.eyebrow", "The answer"), prose("strong", rightAnswer(turn))],
+  );
   for (const [index, option] of document.querySelectorAll(".options li").entries()) {
     option.classList.toggle("right", solved && turn.answers.includes(optionLetter(index)));
   }
@@ -41,14 +52,21 @@ function answerLists(game, moment, onWhy) {
   const wagered = turn.daily_double || game.isFinal(turn);
   if (kind === "clue" && !wagered) {
     const thinkers = [...game.seats.values()].map((seat) => robot(seat));
-    return html("div.waiting", html("div", thinkers), html("p", "Everyone answers in private. The surest buzzer goes first."));
+    return html(
+      "div.waiting",
+      html("div", thinkers),
+      html("p", "Everyone answers in private. The surest buzzer goes first."),
+    );
   }
   const inPlay = wagered ? playersOf(turn.wagers) : turn.buzz_order;
-  const others = kind === "answer" ? playersOf(turn.responses).filter((name) => !inPlay.includes(name)) : [];
+  const others =
+    kind === "answer" ? playersOf(turn.responses).filter((name) => !inPlay.includes(name)) : [];
   const rows = (names) => names.map((name) => answerRow(game, moment, name, onWhy));
   return [
     html("h2.eyebrow", wagered ? "Playing for a wager" : "Buzz order"),
-    inPlay.length ? html("ol.in-play", rows(inPlay)) : html("p.nobody", game.isFinal(turn) ? SKIPPED_FINAL : "Nobody buzzed."),
+    inPlay.length
+      ? html("ol.in-play", rows(inPlay))
+      : html("p.nobody", game.isFinal(turn) ? SKIPPED_FINAL : "Nobody buzzed."),
     others.length > 0 && html("h2.eyebrow", wagered ? "Not scored" : "Passed"),
     others.length > 0 && html("ul.aside", rows(others)),
   ];
@@ -61,26 +79,64 @@ function answerRow(game, { kind, turn, judged }, name, onWhy) {
   const wager = entryOf(turn.wagers, name);
   const place = turn.buzz_order.indexOf(name) + 1;
   const open = Boolean(event) || kind === "answer";
-  const fresh = kind === "buzz" || (kind === "verdict" ? event === turn.events[judged - 1] : open && !event);
-  const words = game.log.redacted ? html("p.said.withheld", "Redacted") : prose("p.said", spelledOut(turn, said.response));
-  const why = { id: `why-${seat.index}`, "aria-label": `Why ${name} said this`, onclick: () => onWhy(turn, seat) };
+  const fresh =
+    kind === "buzz" || (kind === "verdict" ? event === turn.events[judged - 1] : open && !event);
+  const words = game.log.redacted
+    ? html("p.said.withheld", "Redacted")
+    : prose("p.said", spelledOut(turn, said.response));
+  const why = {
+    id: `why-${seat.index}`,
+    "aria-label": `Why ${name} said this`,
+    onclick: () => onWhy(turn, seat),
+  };
+  const ruling = html(
+    "div.ruling",
+    verdict(said, event, place > 0),
+    html("button.why", why, "Why?"),
+  );
+  const trouble = mishap(said);
   return html(
     "li.answer",
-    { "--seat": seat.color, "data-fresh": fresh, "data-verdict": event ? (event.correct ? "right" : "wrong") : "none" },
-    html("div.who", place > 0 && html("span.place", String(place)), seatName(seat), said.confidence !== null && meter(said)),
-    wager && html("p.note", `Wager: ${dollars(wager.amount)}`, wager.how !== "chosen" && `. ${wagerNote(wager)}`),
-    open && mishap(said) && html("p.mishap", mishap(said)),
-    open && html("div.reply", (said.response || !mishap(said)) && words, verdict(said, event, place > 0), html("button.why", why, "Why?")),
+    {
+      "--seat": seat.color,
+      "data-fresh": fresh,
+      "data-verdict": event ? (event.correct ? "right" : "wrong") : "none",
+    },
+    html(
+      "div.who",
+      place > 0 ? html("span.place", String(place)) : robot(seat),
+      seatName(seat),
+      said.confidence !== null && meter(said),
+    ),
+    wager &&
+      html(
+        "p.note",
+        `Wager: ${dollars(wager.amount)}`,
+        wager.how !== "chosen" && `. ${wagerNote(wager)}`,
+      ),
+    open &&
+      html(
+        "div.reply",
+        (said.response || !trouble) && words,
+        trouble && html("p.mishap", trouble),
+        ruling,
+      ),
     open && said.quip && html("p.quip", html("q", said.quip)),
   );
 }
 
 function meter(said) {
-  return html("span.meter", { "--share": `${said.confidence}%` }, html("span.bar", html("i")), sureness(said));
+  return html(
+    "span.meter",
+    { "--share": `${said.confidence}%` },
+    html("span.bar", html("i")),
+    sureness(said),
+  );
 }
 
 function verdict(said, event, buzzed) {
-  if (event) return html("span.verdict.money", `${event.correct ? "✓ Right" : "✗ Wrong"} ${swing(event)}`);
+  if (event)
+    return html("span.verdict.money", `${event.correct ? "✓ Right" : "✗ Wrong"} ${swing(event)}`);
   if (mishap(said)) return null;
   if (said.correct === null) return html("span.unscored", "Not graded");
   const text = `${buzzed ? "Never got a turn; would" : "Would"} have been ${said.correct ? "right" : "wrong"}`;

@@ -1,7 +1,26 @@
 // A log, cut into the moments that are shown one after another. Nothing here applies a rule.
 
-const SEAT_COLORS = ["#56b4e9", "#e69f00", "#2fc79a", "#cc79a7", "#a78bfa", "#f0763b", "#c7b800", "#aaaaaa"];
-const SECONDS = { opening: 4, round: 3, pick: 1.8, wager: 3.5, clue: 1.5, buzz: 1.8, verdict: 1.8, answer: 3, end: 0 };
+const SEAT_COLORS = [
+  "#56b4e9",
+  "#e69f00",
+  "#2fc79a",
+  "#cc79a7",
+  "#a78bfa",
+  "#f0763b",
+  "#c7b800",
+  "#aaaaaa",
+];
+const SECONDS = {
+  opening: 4,
+  round: 3,
+  pick: 1.8,
+  wager: 3.5,
+  clue: 1.5,
+  buzz: 1.8,
+  verdict: 1.8,
+  answer: 3,
+  end: 0,
+};
 const CHARACTERS_A_SECOND = 28;
 const LONGEST_READING_S = 60;
 
@@ -15,7 +34,10 @@ class Game {
     this.fromFile = fromFile;
     this.thoughts = {};
     this.seats = new Map(
-      log.players.map((player, index) => [player.name, { ...player, index, color: seatColor(player, index) }]),
+      log.players.map((player, index) => [
+        player.name,
+        { ...player, index, color: seatColor(player, index) },
+      ]),
     );
     // A moment's `place` is 0 for the opening, a clue's number, or one more for the standings.
     this.lastPlace = log.turns.length + 1;
@@ -60,7 +82,9 @@ class Game {
       this.log.turns[number - 1] && Object.keys(byPlayer).every((name) => this.seats.has(name));
     if (this.log.redacted) throw new LoadError("This log is redacted, so it shows no reasoning.");
     if (seed !== this.log.seed || !Object.entries(turns).every(fits)) {
-      throw new LoadError("That reasoning file belongs to another game. Open it together with its log.");
+      throw new LoadError(
+        "That reasoning file belongs to another game. Open it together with its log.",
+      );
     }
     this.thoughts = turns;
   }
@@ -72,9 +96,7 @@ class Game {
 }
 
 function seatColor({ color }, index) {
-  const plain = /^(#[0-9a-f]{3}|#[0-9a-f]{6}|[a-z]{3,20})$/i.test(color);
-  const keyword = /^(inherit|initial|unset|revert|transparent|currentcolor)$/i.test(color);
-  return plain && !keyword && CSS.supports("color", color) ? color : SEAT_COLORS[index % SEAT_COLORS.length];
+  return /^#([0-9a-f]{3}){1,2}$/i.test(color) ? color : SEAT_COLORS[index % SEAT_COLORS.length];
 }
 
 function secondsFor({ kind, turn, judged }) {

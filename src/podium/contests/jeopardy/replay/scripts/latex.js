@@ -47,7 +47,13 @@ class Formula {
     while (isScript() && !scripts[this.peek()]) scripts[this.take()] = this.argument();
     const { _: below, "^": above } = scripts;
     if (!below && !above) return base;
-    return mathml(below && above ? "msubsup" : below ? "msub" : "msup", base, below, above);
+    const stacked =
+      base.localName === "mo" && /^([∑∏⋃⋂⨁]|lim.*|max|min|sup|inf)$/.test(base.textContent);
+    if (stacked) base.setAttribute("movablelimits", "true");
+    const [both, low, high] = stacked
+      ? ["munderover", "munder", "mover"]
+      : ["msubsup", "msub", "msup"];
+    return mathml(below && above ? both : below ? low : high, base, below, above);
   }
 
   // Without braces, an argument is one character: \frac12 is a half.
@@ -61,7 +67,7 @@ class Formula {
   verbatim() {
     if (this.peek() !== "{") return this.take();
     const start = ++this.at;
-    for (let open = 1; open > 0; ) {
+    for (let open = 1; open > 0;) {
       const token = this.take();
       if (token === "{") open++;
       if (token === "}") open--;
@@ -72,7 +78,8 @@ class Formula {
   atom() {
     if (++this.depth > DEEPEST_NESTING) throw new UnreadableLatex();
     const token = this.take();
-    const node = token.length > 1 && token[0] === "\\" ? this.command(token.slice(1)) : this.plain(token);
+    const node =
+      token.length > 1 && token[0] === "\\" ? this.command(token.slice(1)) : this.plain(token);
     this.depth--;
     return node;
   }
@@ -83,41 +90,65 @@ class Formula {
     if (token === "~") return gap("0.3em");
     if (token === "/") return upright(token);
     if (/^\d/.test(token)) return mathml("mn", token);
-    return /\p{L}/u.test(token) ? mathml("mi", token) : operator({ "-": "−", "'": "′", "*": "∗" }[token] ?? token);
+    return /\p{L}/u.test(token)
+      ? mathml("mi", token)
+      : operator({ "-": "−", "'": "′", "*": "∗" }[token] ?? token);
   }
 
   command(name) {
     if (LATEX_LETTERS.has(name)) return mathml("mi", LATEX_LETTERS.get(name));
     if (LATEX_UPRIGHT.has(name)) return upright(LATEX_UPRIGHT.get(name));
     if (LATEX_OPERATORS.has(name)) return operator(LATEX_OPERATORS.get(name));
-    if (LATEX_FUNCTIONS.has(name)) return mathml("mo", { lspace: "0.15em", rspace: "0.15em" }, name.replace("bmod", "mod"));
+    if (LATEX_FUNCTIONS.has(name))
+      return mathml("mo", { lspace: "0.15em", rspace: "0.15em" }, name.replace("bmod", "mod"));
     if (LATEX_SPACES.has(name) || !name.trim()) return gap(LATEX_SPACES.get(name) ?? "0.3em");
     if (LATEX_UNSEEN.has(name)) return mathml("mrow");
     if (LATEX_TEXT.has(name)) return mathml("mtext", this.verbatim().replaceAll(" ", "\u00a0"));
     if (LATEX_ALPHABETS.has(name)) return restyled(this.argument(), ...LATEX_ALPHABETS.get(name));
     if (LATEX_ACCENTS.has(name)) {
-      return mathml("mover", { accent: "true" }, this.argument(), mathml("mo", LATEX_ACCENTS.get(name)));
+      return mathml(
+        "mover",
+        { accent: "true" },
+        this.argument(),
+        mathml("mo", LATEX_ACCENTS.get(name)),
+      );
     }
     return this.structure(name);
   }
 
   structure(name) {
     switch (name) {
-      case "frac": case "dfrac": case "tfrac":
+      case "frac":
+      case "dfrac":
+      case "tfrac":
         return mathml("mfrac", this.argument(), this.argument());
       case "binom":
-        return fenced("(", mathml("mfrac", { linethickness: "0" }, this.argument(), this.argument()), ")");
+        return fenced(
+          "(",
+          mathml("mfrac", { linethickness: "0" }, this.argument(), this.argument()),
+          ")",
+        );
       case "sqrt": {
         const degree = this.peek() === "[" && this.take() && this.closedBy("]");
         return mathml(degree ? "mroot" : "msqrt", this.argument(), degree);
       }
-      case "mathrm": case "operatorname": {
+      case "mathrm":
+      case "operatorname": {
         const node = mathml("mrow", this.argument());
-        for (const letter of node.querySelectorAll("mi")) letter.setAttribute("mathvariant", "normal");
+        for (const letter of node.querySelectorAll("mi"))
+          letter.setAttribute("mathvariant", "normal");
         return node;
       }
       case "pmod":
-        return mathml("mrow", gap("0.4em"), operator("("), upright("mod"), gap("0.3em"), this.argument(), operator(")"));
+        return mathml(
+          "mrow",
+          gap("0.4em"),
+          operator("("),
+          upright("mod"),
+          gap("0.3em"),
+          this.argument(),
+          operator(")"),
+        );
       case "left":
         return fenced(this.fence(), this.closedBy("\\right"), this.fence());
       case "begin":
@@ -138,13 +169,20 @@ class Formula {
     const fences = LATEX_FENCES.get(this.verbatim());
     if (fences === undefined) throw new UnreadableLatex();
     const rows = [[]];
-    for (let mark; mark !== "\\end"; ) {
+    for (let mark; mark !== "\\end";) {
       rows.at(-1).push(mathml("mtd", this.row("&", "\\\\", "\\end")));
       mark = this.take();
       if (mark === "\\\\") rows.push([]);
     }
     this.verbatim();
-    return fenced(fences[0], mathml("mtable", rows.map((cells) => mathml("mtr", cells))), fences[1]);
+    return fenced(
+      fences[0],
+      mathml(
+        "mtable",
+        rows.map((cells) => mathml("mtr", cells)),
+      ),
+      fences[1],
+    );
   }
 }
 

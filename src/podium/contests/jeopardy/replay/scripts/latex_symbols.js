@@ -1,6 +1,12 @@
 // The LaTeX commands that stand for one character, or that restyle or decorate their argument.
 
-const symbolTable = (pairs) => new Map(pairs.trim().split(/\s+/).map((pair) => pair.split("=")));
+const symbolTable = (pairs) =>
+  new Map(
+    pairs
+      .trim()
+      .split(/\s+/)
+      .map((pair) => pair.split("=")),
+  );
 
 const LATEX_LETTERS = symbolTable(`
   alpha=α beta=β gamma=γ delta=δ epsilon=ϵ varepsilon=ε zeta=ζ eta=η theta=θ vartheta=ϑ iota=ι
@@ -19,15 +25,27 @@ const LATEX_OPERATORS = symbolTable(`
   exists=∃ neg=¬ lnot=¬ land=∧ wedge=∧ lor=∨ vee=∨ vdash=⊢ models=⊨ perp=⊥ parallel=∥ mid=∣
   colon=: langle=⟨ rangle=⟩ lfloor=⌊ rfloor=⌋ lceil=⌈ rceil=⌉ {={ }=} |=‖ vert=| lvert=| rvert=|
   Vert=‖ int=∫ iint=∬ oint=∮ sum=∑ prod=∏ bigcup=⋃ bigcap=⋂ bigoplus=⨁`);
-const LATEX_ACCENTS = symbolTable("hat=^ widehat=^ bar=¯ overline=‾ vec=→ tilde=~ widetilde=~ dot=˙ ddot=¨");
+const LATEX_ACCENTS = symbolTable(
+  "hat=^ widehat=^ bar=¯ overline=‾ vec=→ tilde=~ widetilde=~ dot=˙ ddot=¨",
+);
 const LATEX_SPACES = symbolTable(",=0.17em :=0.22em ;=0.28em !=0em quad=1em qquad=2em");
-const LATEX_FUNCTIONS = new Set(`sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh log ln
-  exp lim limsup liminf max min sup inf det dim ker deg gcd arg Pr mod bmod`.split(/\s+/));
+const LATEX_FUNCTIONS = new Set(
+  `sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh log ln
+  exp lim limsup liminf max min sup inf det dim ker deg gcd arg Pr mod bmod`.split(/\s+/),
+);
 const LATEX_TEXT = new Set("text textrm textbf textit texttt mbox".split(" "));
-const LATEX_UNSEEN = new Set("displaystyle textstyle limits nolimits big Big bigg Bigg bigl bigr Bigl Bigr".split(" "));
+const LATEX_UNSEEN = new Set(
+  "displaystyle textstyle limits nolimits big Big bigg Bigg bigl bigr Bigl Bigr".split(" "),
+);
 const LATEX_FENCES = new Map([
-  ["pmatrix", "()"], ["bmatrix", "[]"], ["vmatrix", "||"], ["cases", "{"],
-  ["matrix", ""], ["aligned", ""], ["align", ""], ["align*", ""],
+  ["pmatrix", "()"],
+  ["bmatrix", "[]"],
+  ["vmatrix", "||"],
+  ["cases", "{"],
+  ["matrix", ""],
+  ["aligned", ""],
+  ["align", ""],
+  ["align*", ""],
 ]);
 
 // Where each style's A is in Unicode, and the letters that were encoded earlier, elsewhere.

@@ -3,7 +3,10 @@
 function drawLecterns(game, moment) {
   const row = byId("lecterns");
   row.classList.toggle("crowded", game.seats.size > 4);
-  refill(row, [...game.seats.values()].map((seat) => lectern(game, moment, seat)));
+  refill(
+    row,
+    [...game.seats.values()].map((seat) => lectern(game, moment, seat)),
+  );
 }
 
 function lectern(game, moment, seat) {
@@ -22,8 +25,15 @@ function lectern(game, moment, seat) {
       "div.top",
       (inControl || won) && html("span.control", won ? "Winner" : "Control"),
       robot(seat, mood),
-      event ? html("span.swing.money", swing(event)) : place > 0 && html("span.swing", `Buzz ${place}`),
+      event
+        ? html("span.swing.money", swing(event))
+        : place > 0 && html("span.swing", `Buzz ${place}`),
     ),
-    html("div.desk", html("div.score", money(game.scoreAt(moment, seat.name))), seatName(seat), kindTag(seat)),
+    html(
+      "div.desk",
+      html("div.score", money(game.scoreAt(moment, seat.name))),
+      seatName(seat),
+      kindTag(seat),
+    ),
   );
 }

@@ -12,9 +12,13 @@ function checkSize(name, bytes) {
 // Gives null if there is no such file.
 async function fetchDocument(url) {
   const name = url.pathname.split("/").pop() || url.href;
-  const reply = await fetch(url, { mode: "same-origin", signal: AbortSignal.timeout(FETCH_PATIENCE_MS) });
+  const reply = await fetch(url, {
+    mode: "same-origin",
+    signal: AbortSignal.timeout(FETCH_PATIENCE_MS),
+  });
   if (reply.status === 404) return null;
-  if (!reply.ok) throw new LoadError(`${name} could not be loaded: the server said ${reply.status}.`);
+  if (!reply.ok)
+    throw new LoadError(`${name} could not be loaded: the server said ${reply.status}.`);
   let bytes = 0;
   const counter = new TransformStream({
     transform(chunk, onward) {
@@ -35,7 +39,9 @@ async function openAddress(address, playback, playing) {
     throw new LoadError("?game= needs a web server. From disk, drop the log on this page.");
   }
   if (url.origin !== location.origin) {
-    throw new LoadError("?game= only loads logs from this site. Download the log and drop it here.");
+    throw new LoadError(
+      "?game= only loads logs from this site. Download the log and drop it here.",
+    );
   }
   const log = (await fetchDocument(url))?.log;
   if (!log) throw new LoadError(`There is no game log at ${url.pathname}.`);
@@ -61,5 +67,7 @@ async function openFiles(files, playback) {
 }
 
 function reportFailure(error) {
-  showMessage(error instanceof LoadError ? error.message : `The file could not be read: ${error.message}`);
+  showMessage(
+    error instanceof LoadError ? error.message : `The file could not be read: ${error.message}`,
+  );
 }

@@ -38,7 +38,10 @@ function connectButtons(playback) {
     playback.speed = Number(event.target.value);
     playback.setPlaying(playback.playing);
   });
-  byId("why").addEventListener("click", (event) => event.target === byId("why") && byId("why").close());
+  byId("why").addEventListener(
+    "click",
+    (event) => event.target === byId("why") && byId("why").close(),
+  );
 }
 
 function connectKeys(playback) {
@@ -50,7 +53,8 @@ function connectKeys(playback) {
     if (key === "Tab") tabbed = true;
     if (event.ctrlKey || event.metaKey || event.altKey || byId("why").open) return;
     if (tabbed && target.matches(key === " " ? "button, select" : "select")) return;
-    const move = (by) => (shiftKey ? playback.show(playback.index + by) : playback.goTo(playback.moment.place + by));
+    const move = (by) =>
+      shiftKey ? playback.show(playback.index + by) : playback.goTo(playback.moment.place + by);
     const action = {
       " ": () => playback.toggle(),
       ArrowLeft: () => move(-1),
@@ -76,14 +80,20 @@ function connectFiles(playback) {
   for (const type of ["dragover", "dragleave", "drop"]) {
     addEventListener(type, (event) => {
       event.preventDefault();
-      document.body.classList.toggle("dropping", type === "dragover" && event.dataTransfer.types.includes("Files"));
+      document.body.classList.toggle(
+        "dropping",
+        type === "dragover" && event.dataTransfer.types.includes("Files"),
+      );
       if (type === "drop") open(event.dataTransfer.files);
     });
   }
 }
 
 async function copyLink({ game, moment }) {
-  if (game.fromFile) return showMessage("A link cannot hold a log that was opened from a file. Share that game's own replay.");
+  if (game.fromFile)
+    return showMessage(
+      "A link cannot hold a log that was opened from a file. Share that game's own replay.",
+    );
   const url = new URL(location.href);
   url.hash = moment.place ? `clue=${moment.turn?.number ?? "end"}` : "";
   history.replaceState(null, "", url);

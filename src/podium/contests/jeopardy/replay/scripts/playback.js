@@ -23,7 +23,10 @@ class Playback {
     document.title = `${[...game.seats.keys()].join(" v ")} · Podium replay`;
     byId("about").textContent = [log.source, `seed ${log.seed}`].filter(Boolean).join(" · ");
     byId("seek").max = game.lastPlace;
-    refill(byId("notices"), noticesFor(log).map((notice) => html("p", notice)));
+    refill(
+      byId("notices"),
+      noticesFor(log).map((notice) => html("p", notice)),
+    );
     this.show(0);
     if (!game.fromFile) this.followLink();
   }
@@ -34,7 +37,8 @@ class Playback {
     if (asked === null) return;
     if (asked === "end") this.goTo(this.game.lastPlace);
     else if (turns[asked - 1]) this.goTo(Number(asked), "clue");
-    else showMessage(`The link asks for a clue that this game does not have. It has ${turns.length}.`);
+    else
+      showMessage(`The link asks for a clue that this game does not have. It has ${turns.length}.`);
   }
 
   show(index) {
@@ -49,7 +53,8 @@ class Playback {
     const { moments, lastPlace } = this.game;
     const wanted = Math.max(0, Math.min(lastPlace, place));
     const own = moments.filter((moment) => moment.place === wanted);
-    const start = own.find((moment) => moment.kind === kind || (kind && moment.kind === "wager")) ?? own[0];
+    const start =
+      own.find((moment) => moment.kind === kind || (kind && moment.kind === "wager")) ?? own[0];
     this.show(moments.indexOf(this.playing ? start : own.at(-1)));
   }
 
@@ -71,7 +76,9 @@ class Playback {
 
   toggleBoard() {
     const { turns } = this.game.log;
-    const latest = turns.findLast((turn) => turn.number <= this.moment.place && !this.game.isFinal(turn));
+    const latest = turns.findLast(
+      (turn) => turn.number <= this.moment.place && !this.game.isFinal(turn),
+    );
     if (this.browsed === null) this.#browse(latest?.round ?? 0);
     else this.show(this.index);
   }
@@ -106,12 +113,14 @@ class Playback {
     stage.dataset.moment = this.browsed === null ? moment.kind : "board";
     drawLecterns(game, moment);
     if (clue) revealClue(game, moment, this.#explain);
-    if (this.playing) stage.querySelector("[data-fresh], [data-picked]")?.scrollIntoView({ block: "nearest" });
+    const news = moment.kind === "answer" ? "#solution" : "[data-fresh], [data-picked]";
+    if (this.playing) stage.querySelector(news)?.scrollIntoView({ block: "nearest" });
     byId("where").textContent = placeName(game, moment);
     byId("seek").value = moment.place;
     byId("seek").setAttribute("aria-valuetext", placeName(game, moment));
     byId("browse").setAttribute("aria-pressed", this.browsed !== null);
-    byId("narration").textContent = this.browsed === null ? narration(game, moment) : "The board. Choose a clue.";
+    byId("narration").textContent =
+      this.browsed === null ? narration(game, moment) : "The board. Choose a clue.";
   }
 
   #scene() {
@@ -121,7 +130,10 @@ class Playback {
       const tabs = roundTabs(game, browsed, (round) => this.#browse(round));
       return boardScene(game, browsed, place + (kind === "answer" ? 1 : 0), tabs, this.#replay);
     }
-    if (kind === "pick") return boardScene(game, turn.round, place, pickLine(turn), this.#replay, turn);
-    return { opening: openingScene, round: roundScene, wager: wagerScene, end: standingsScene }[kind](game, turn);
+    if (kind === "pick")
+      return boardScene(game, turn.round, place, pickLine(turn), this.#replay, turn);
+    return { opening: openingScene, round: roundScene, wager: wagerScene, end: standingsScene }[
+      kind
+    ](game, turn);
   }
 }

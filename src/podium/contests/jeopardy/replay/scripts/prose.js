@@ -1,6 +1,7 @@
 // Shows a log's text, with its formulas as maths and its prices as prices.
 
-const FORMULAS = /\\\$|\$\$([^]{1,4000}?)\$\$|\\\[([^]{1,4000}?)\\\]|\\\(([^]{1,4000}?)\\\)|\$((?:\\[^]|[^$\\]){1,2000})\$(?!\d)/g;
+const FORMULAS =
+  /\\\$|\$\$([^]{1,4000}?)\$\$|\\\[([^]{1,4000}?)\\\]|\\\(([^]{1,4000}?)\\\)|\$((?:\\[^]|[^$\\]){1,2000})\$(?!\d)/g;
 // Searching costs more than linear time at worst, and nobody reads this much on a quiz show.
 const LONGEST_TYPESET = 100_000;
 
@@ -12,14 +13,17 @@ function withMaths(text) {
   const parts = [];
   let done = 0;
   FORMULAS.lastIndex = 0;
-  for (let match; (match = FORMULAS.exec(text)); ) {
+  for (let match; (match = FORMULAS.exec(text));) {
     const [whole, doubled, bracketed, parenthesised, single] = match;
     if (single && !readsAsMaths(single)) {
       FORMULAS.lastIndex = match.index + 1;
       continue;
     }
     const source = doubled ?? bracketed ?? parenthesised ?? single;
-    parts.push(text.slice(done, match.index), source ? (typeset(source, doubled ?? bracketed) ?? whole) : "$");
+    parts.push(
+      text.slice(done, match.index),
+      source ? (typeset(source, doubled ?? bracketed) ?? whole) : "$",
+    );
     done = FORMULAS.lastIndex;
   }
   // A short answer is often a formula with no delimiters.
@@ -32,7 +36,8 @@ const hasWords = (source) => /(^|\s)[a-z]{3,}\b/i.test(source.replace(/\\[a-z]+\
 // What lies between two dollar signs may be the words between two prices.
 function readsAsMaths(source) {
   const marked = /[\\^_=]/.test(source);
-  if (/^\d/.test(source) && (/\s$/.test(source) || !marked) && /\s[a-z]{2,}\b/i.test(source)) return false;
+  if (/^\d/.test(source) && (/\s$/.test(source) || !marked) && /\s[a-z]{2,}\b/i.test(source))
+    return false;
   return marked || (source === source.trim() && !hasWords(source.slice(1)));
 }
 
@@ -49,12 +54,16 @@ function typeset(source, displayed) {
   const pieces = [[]];
   for (const node of nodes) {
     const before = pieces.at(-1).at(-1);
-    const afterOperand = before && (before.localName !== "mo" || /[)\]}|!]/.test(before.textContent));
+    const afterOperand =
+      before && (before.localName !== "mo" || /[)\]}|!]/.test(before.textContent));
     pieces.at(-1).push(node);
     if (node.localName !== "mo" || !/^[=+−<>≤≥≈≡→⇒,×]$/.test(node.textContent)) continue;
     node.setAttribute("form", afterOperand ? "infix" : "prefix");
     if (afterOperand) pieces.push([]);
   }
   const style = { displaystyle: String(Boolean(displayed)) };
-  return html(displayed ? "span.formula" : "span", pieces.map((piece) => [mathml("math", style, piece), html("wbr")]));
+  return html(
+    displayed ? "span.formula" : "span",
+    pieces.map((piece) => [mathml("math", style, piece), html("wbr")]),
+  );
 }

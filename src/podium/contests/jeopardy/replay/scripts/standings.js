@@ -9,7 +9,11 @@ function standingsScene(game) {
     "section.standings",
     log.winners.length > 0 && confetti(),
     html("h2", { "data-long": resultLine(log).length > 36 }, resultLine(log)),
-    html("ol.ranking", { tabindex: 0, "aria-label": "Ranking" }, ranked.map((seat) => standing(log, seat))),
+    html(
+      "ol.ranking",
+      { tabindex: 0, "aria-label": "Ranking" },
+      ranked.map((seat) => standing(log, seat)),
+    ),
     log.turns.length > 0 && scoreChart(game),
   );
 }
@@ -36,7 +40,9 @@ function scoreChart({ log, seats }) {
   const top = lines.flat().reduce((a, b) => Math.max(a, b));
   const bottom = lines.flat().reduce((a, b) => Math.min(a, b));
   const depth = (score) => (100 * (top - score)) / (top - bottom || 1);
-  const ticks = [...new Set([top, 0, bottom])].filter((score) => score === 0 || Math.abs(depth(score) - depth(0)) > 9);
+  const ticks = [...new Set([top, 0, bottom])].filter(
+    (score) => score === 0 || Math.abs(depth(score) - depth(0)) > 9,
+  );
   const paths = [...seats.values()].map((seat) => {
     const points = lines[seat.index].map((score, clue) => `${clue},${depth(score)}`).join(" ");
     return svg("polyline", { points, "--seat": seat.color });
@@ -47,7 +53,9 @@ function scoreChart({ log, seats }) {
     html(
       "div.plot",
       { "aria-hidden": "true" },
-      ticks.map((score) => html("span.tick", { "--depth": `${depth(score)}%` }, html("span", dollars(score)))),
+      ticks.map((score) =>
+        html("span.tick", { "--depth": `${depth(score)}%` }, html("span", dollars(score))),
+      ),
       svg("svg", { viewBox: `0 0 ${log.turns.length} 100`, preserveAspectRatio: "none" }, paths),
     ),
   );
@@ -55,6 +63,10 @@ function scoreChart({ log, seats }) {
 
 function confetti() {
   const piece = (_, index) =>
-    html("i", { "--across": `${(index * 37) % 100}%`, "--order": index % 9, "--seat": SEAT_COLORS[index % 6] });
+    html("i", {
+      "--across": `${(index * 37) % 100}%`,
+      "--order": index % 9,
+      "--seat": SEAT_COLORS[index % 6],
+    });
   return html("div.confetti", Array.from({ length: CONFETTI_PIECES }, piece));
 }

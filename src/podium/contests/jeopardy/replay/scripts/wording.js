@@ -7,7 +7,11 @@ const SEAT_KINDS = {
   function: { label: "function", meaning: "A Python function, which does not pick or wager." },
   simulated: { label: "simulated", meaning: "A simulated player, not a model." },
 };
-const GRADERS = new Map([["rule", "by rule"], ["estimate", "by a lexical estimate"], ["model", "by the judge model"]]);
+const GRADERS = new Map([
+  ["rule", "by rule"],
+  ["estimate", "by a lexical estimate"],
+  ["model", "by the judge model"],
+]);
 const NO_ANSWERS = new Map([
   ["cut off", "cut off at its token limit"],
   ["malformed", "malformed reply"],
@@ -17,9 +21,11 @@ const NO_ANSWERS = new Map([
 const SKIPPED_FINAL = "The Final is skipped: nobody has money to wager.";
 
 const dollars = (amount) => `${amount < 0 ? "−" : ""}$${Math.abs(amount).toLocaleString("en-US")}`;
-const swing = (event) => (event.change ? `${event.change > 0 ? "+" : ""}${dollars(event.change)}` : "$0");
+const swing = (event) =>
+  event.change ? `${event.change > 0 ? "+" : ""}${dollars(event.change)}` : "$0";
 const listed = (items) => new Intl.ListFormat("en-GB").format(items);
-const sureness = ({ confidence }) => (confidence === null ? "no confidence" : `${Math.round(confidence)}% sure`);
+const sureness = ({ confidence }) =>
+  confidence === null ? "no confidence" : `${Math.round(confidence)}% sure`;
 const roundName = (game, index) => ROUND_NAMES[game.log.rounds[index].name];
 const optionLetter = (index) => String.fromCharCode(65 + index);
 
@@ -61,13 +67,16 @@ function resultLine({ complete, winners }) {
 
 function noticesFor(log) {
   return [
-    !log.complete && `Incomplete: this game stopped after ${log.turns.length} of its clues. “podium resume” finishes it.`,
-    log.redacted && "Redacted: clues, answers and replies were removed. Categories, confidences and scores remain.",
+    !log.complete &&
+      `Incomplete: this game stopped after ${log.turns.length} of its clues. “podium resume” finishes it.`,
+    log.redacted &&
+      "Redacted: clues, answers and replies were removed. Categories, confidences and scores remain.",
   ].filter(Boolean);
 }
 
 function placeName(game, { kind, turn }) {
-  if (turn) return `${roundName(game, turn.round)} · Clue ${turn.number} of ${game.log.turns.length}`;
+  if (turn)
+    return `${roundName(game, turn.round)} · Clue ${turn.number} of ${game.log.turns.length}`;
   if (kind === "opening") return "The players";
   return game.log.complete ? "Final standings" : "Standings so far";
 }
@@ -75,21 +84,27 @@ function placeName(game, { kind, turn }) {
 function narration(game, moment) {
   const { kind, turn, judged } = moment;
   const names = [...game.seats.keys()];
-  const scores = () => names.map((name) => `${name} ${dollars(game.scoreAt(moment, name))}`).join(", ");
-  const wagers = () => turn.wagers.map((one) => `${one.player} wagers ${dollars(one.amount)}. ${wagerNote(one)}.`);
+  const scores = () =>
+    names.map((name) => `${name} ${dollars(game.scoreAt(moment, name))}`).join(", ");
+  const wagers = () =>
+    turn.wagers.map((one) => `${one.player} wagers ${dollars(one.amount)}. ${wagerNote(one)}.`);
   return {
     opening: () => `Playing today: ${listed(names)}.`,
-    round: () => `${roundName(game, turn.round)}: ${listed(game.log.rounds[turn.round].categories)}.`,
+    round: () =>
+      `${roundName(game, turn.round)}: ${listed(game.log.rounds[turn.round].categories)}.`,
     pick: () => pickLine(turn),
-    wager: () => `${turn.daily_double ? "Daily Double" : "The Final"}: ${turn.category}. ${wagers().join(" ") || SKIPPED_FINAL}`,
+    wager: () =>
+      `${turn.daily_double ? "Daily Double" : "The Final"}: ${turn.category}. ${wagers().join(" ") || SKIPPED_FINAL}`,
     clue: () => clueText(turn) || "The clue is redacted.",
-    buzz: () => `Buzzing: ${turn.buzz_order.map((name) => `${name}, ${sureness(entryOf(turn.responses, name))}`).join("; ")}.`,
+    buzz: () =>
+      `Buzzing: ${turn.buzz_order.map((name) => `${name}, ${sureness(entryOf(turn.responses, name))}`).join("; ")}.`,
     verdict() {
       const event = turn.events[judged - 1];
       const said = entryOf(turn.responses, event.player);
       return `${event.player}: ${mishap(said) || said.response} ${event.correct ? "Right" : "Wrong"}, ${swing(event)}.`;
     },
-    answer: () => `Clue ${turn.number}. ${turn.clue} The answer: ${rightAnswer(turn) || "redacted"}. Scores: ${scores()}.`,
+    answer: () =>
+      `Clue ${turn.number}. ${turn.clue} The answer: ${rightAnswer(turn) || "redacted"}. Scores: ${scores()}.`,
     end: () => `${resultLine(game.log)}. ${scores()}.`,
   }[kind]();
 }

@@ -1,0 +1,93 @@
+"""Regenerates docs/images from the starter pack. No model takes part, and the pictures say so.
+
+Run from the repository's root: python docs/make_pictures.py
+"""
+
+import contextlib
+import io
+import random
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+
+import podium
+from podium.contests.jeopardy.log import Turn
+from podium.contests.jeopardy.logs import log_path, read_log
+from podium.questions.reader import read_questions
+
+IMAGES = Path(__file__).parent / "images"
+SEED = 0
+BOARD_CLUE = 13
+# How often each simulated quiz player is right.
+SKILLS = {"simulated-expert": 0.86, "simulated-student": 0.79, "simulated-novice": 0.55}
+
+
+def quiz_player(answers: dict[str, str], skill: float) -> Callable[[str, str], str]:
+    def play(category: str, clue: str) -> str:
+        knows = random.Random(f"{skill}/{clue}").random() < skill
+        return f"What is {answers[clue] if knows else 'Ruritania'}?"
+
+    return play
+
+
+def drama(turn: Turn) -> tuple[bool, int, int]:
+    """Highest for a clue that is lost and then won, with everyone buzzing and joking."""
+    stolen = [event.correct for event in turn.events] == [False, True]
+    return stolen, sum(bool(said.quip) for said in turn.responses), len(turn.buzz_order)
+
+
+def save(page: Page, name: str) -> None:
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    # 64 levels a channel halve the file. A palette would be smaller, but shows bands in gradients.
+    reduced = picture.point(lambda level: round(level * 63 / 255) * 255 // 63)
+    reduced.save(IMAGES / f"{name}.png", optimize=True)
+
+
+def picture_replay(page: Page) -> None:
+    run = podium.jeopardy(mock=True, seed=SEED, out="jeopardy").run.resolve()
+    log, replay = read_log(log_path(run, SEED)), log_path(run, SEED, "replay.html").as_uri()
+    assert log
+    page.goto(f"{replay}?paused#clue={BOARD_CLUE - 1}")
+    page.keyboard.press("Shift+ArrowRight")
+    save(page, "replay-board")
+    page.goto(f"{replay}?paused#clue={max(log.turns, key=drama).number}")
+    page.wait_for_selector("#solution")
+    save(page, "replay-clue")
+
+
+def picture_report(page: Page) -> None:
+    starter = read_questions(Path(str(files("podium.questions") / "starter.csv")))
+    answers = {question.text: question.answers[0] for question in starter.questions}
+    players = {name: quiz_player(answers, skill) for name, skill in SKILLS.items()}
+    run = podium.quiz(models=players, n="all", seed=SEED, out="quiz").run.resolve()
+    page.goto((run / "report.html").as_uri())
+    card = page.locator("section").first.bounding_box()
+    assert card
+    page.set_viewport_size({"width": 1040, "height": round(card["y"] + card["height"]) + 12})
+    save(page, "quiz-report")
+
+
+def main() -> None:
+    chromium = shutil.which("chromium") or sys.exit("Install Chromium, and put it on PATH.")
+    IMAGES.mkdir(exist_ok=True)
+    with (
+        sync_playwright() as playwright,
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+    ):
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--disable-lcd-text"]
+        )
+        page = browser.new_page(viewport={"width": 1280, "height": 760}, reduced_motion="reduce")
+        picture_replay(page)
+        picture_report(page)
+
+
+if __name__ == "__main__":
+    main()
