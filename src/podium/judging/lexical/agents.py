@@ -14,16 +14,23 @@ _DESCRIPTION = 4
 _FURTHEST = 100
 
 
+def deeds_asked(reading: Reading) -> set[str]:
+    """The first four letters of each verb for the deed of a question that opens with "who"."""
+    if reading.asked_first != "who":
+        return set()
+    verbs = {word.text[:4] for word in reading.asked[1:3] if word.text not in words.FUNCTION_WORDS}
+    return verbs.union(*(group for group in _SAME_DEED if verbs & group))
+
+
 def is_agent(reading: Reading, mention: Mention) -> bool:
     """Whether the first "by" after the question's own verb leads to the mention."""
-    if mention.start > _FURTHEST or len(reading.asked) < 2 or reading.asked[0].text != "who":
+    if mention.start > _FURTHEST or reading.asked_first != "who":
         return False
     before = reading.clause_before(mention.start, reach=_DESCRIPTION + 1)
     links = [at for at, word in enumerate(before) if word.text in words.FUNCTION_WORDS]
     if not links or before[links[0]].text != "by":
         return False
-    verbs = {word.text[:4] for word in reading.asked[1:3] if word.text not in words.FUNCTION_WORDS}
-    verbs = verbs.union(*(group for group in _SAME_DEED if verbs & group))
+    verbs = deeds_asked(reading)
     said = reading.words
     deeds = (at for at in range(1, mention.start) if said[at].text == "by")
     first = next((at for at in deeds if said[at - 1].text[:4] in verbs), None)

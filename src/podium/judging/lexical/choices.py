@@ -3,6 +3,7 @@
 import re
 from string import ascii_uppercase
 
+from podium.judging.lexical.assertions import is_asserted, turns_away
 from podium.judging.lexical.doubts import Doubts
 from podium.judging.lexical.markup import plain
 from podium.judging.lexical.reading import Mention, Reading, Standing
@@ -33,7 +34,11 @@ def picked(reading: Reading) -> tuple[str, bool]:
     standings = {letter: _standing(reading, found) for letter, found in named.items()}
     standing = [letter for letter in named if standings[letter] is not Standing.REFUSED]
     if len(standing) == 1:
-        return standing[0], len(named) == 1 and standings[standing[0]] is Standing.SURE
+        letter, found = standing[0], named[standing[0]]
+        if turns_away(reading, max(found, key=lambda mention: mention.start)):
+            return "", False
+        meant = any(each.start not in in_text or is_asserted(reading, each) for each in found)
+        return letter, meant and len(named) == 1 and standings[letter] is Standing.SURE
     return _favourite(reading, {letter: named[letter] for letter in standing}), False
 
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 
 from podium.judging.lexical import vocabulary as words
+from podium.judging.lexical.later_answers import LaterAnswers
 from podium.judging.lexical.neighbours import standing_among_neighbours
 from podium.judging.lexical.reading import Mention, Reading, Standing
 from podium.judging.lexical.rivals import Rivals
+from podium.judging.lexical.symbols import standing_by_case
 from podium.judging.lexical.topics import asks_about
 
 Finding = tuple[Standing, str]
@@ -30,6 +32,7 @@ class Doubts:
         self.mentions = mentions
         self.covered = {index for each in mentions for index in range(each.start, each.end)}
         self.rivals = Rivals(reading, self.covered, mentions[0].form)
+        self.later_answers = LaterAnswers(reading, self.covered)
 
     def best(self) -> tuple[Standing, str, Mention]:
         """The mention that stands best. A reply that elsewhere denies it is never sure."""
@@ -56,6 +59,8 @@ class Doubts:
             self._in_passing,
             self._listed,
             self._outdone,
+            self._answered_again,
+            self._in_another_case,
         ):
             if worst[0] is Standing.REFUSED:
                 break
@@ -253,6 +258,14 @@ class Doubts:
             elif position == index or joint:
                 break
         return count
+
+    def _answered_again(self, mention: Mention) -> Finding | None:
+        standing = self.later_answers.standing(mention)
+        return None if standing is Standing.SURE else (standing, "goes on to another answer")
+
+    def _in_another_case(self, mention: Mention) -> Finding | None:
+        standing = standing_by_case(self.reading, mention)
+        return None if standing is Standing.SURE else (standing, "writes a symbol in another case")
 
     def _outdone(self, mention: Mention) -> Finding | None:
         if reason := self.rivals.outdo(mention):

@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from podium.judging.lexical import vocabulary as words
+from podium.judging.lexical.conflicts import contradicts
 from podium.judging.lexical.dates import MONTHS, is_year
 from podium.judging.lexical.numbers import value_of
 from podium.judging.lexical.reading import Mention, Reading
@@ -159,6 +160,8 @@ class _Search:
                     yield Mention(index, index + 1, Form([word], form.key, False))
 
     def _is_enough(self, form: Form, given: list[Word], missing: list[Word], span: range) -> bool:
+        if contradicts(self.reading, form, span):
+            return False
         if not missing:
             if self._is_sequel(given, span):
                 return False

@@ -1,5 +1,7 @@
 """Sees when the words that touch a mention make it another thing: York, New York, York 2."""
 
+from itertools import takewhile
+
 from podium.judging.lexical import vocabulary as words
 from podium.judging.lexical.dates import MONTHS, is_year
 from podium.judging.lexical.reading import Mention, Reading, Standing
@@ -8,6 +10,12 @@ from podium.judging.lexical.words import Word, could_be_same_name
 _OPERATORS = frozenset("+^√±<>≤≥≠")
 _BOUNDS = words.word_set("than over under above below least most")
 _ARITHMETIC = (".", ":", "*", "/", "-")
+_CONSTANTS = words.word_set("π pi τ")
+_FACTORS = words.word_set("k e x y z n")
+_ASSOCIATES = words.KIN | words.word_set(
+    "friend rival teacher cousin uncle aunt nephew niece grandson granddaughter grandfather "
+    "grandmother widow lover assistant"
+)
 _DESCRIPTIONS = words.KINDS | words.TITLES | set(MONTHS)
 
 
@@ -84,19 +92,35 @@ def _after_a_name(reading: Reading, mention: Mention, word: Word) -> Standing:
 def _joined_after(reading: Reading, mention: Mention, last: Word, word: Word) -> Standing:
     if word.text in _OPERATORS:
         return Standing.REFUSED
+    if last.number and word.written in _CONSTANTS and mention.end - mention.start == 1:
+        return Standing.REFUSED
+    if _owns_another(reading, mention):
+        return Standing.REFUSED
     if not reading.is_new(word) or ("'" in last.written and not reading.is_phrase):
         return Standing.SURE
     if word.text in words.SUFFIXES:
         return Standing.LIKELY if word.text in ("jr", "sr") else Standing.REFUSED
     if last.number:
-        if word.text == "bc" or word.text in MONTHS or word.written in ("k", "e"):
+        if word.text == "bc" or word.text in MONTHS or word.written in _FACTORS:
             return Standing.REFUSED
         return Standing.LIKELY if word.number or len(word.text) == 1 else Standing.SURE
     if word.text in words.KINDS or is_year(word.text):
         return Standing.SURE
+    if (word.text, word.unit) == ("1", "th"):
+        return Standing.LIKELY  # The first of a name often goes without the numeral.
     if word.number:
         return Standing.REFUSED if reading.is_phrase or word.unit == "th" else Standing.LIKELY
     return _before_a_word(reading, mention, last, word)
+
+
+def _owns_another(reading: Reading, mention: Mention) -> bool:
+    """As in "Shelley's husband" and "Shelley's late husband", unless the question spoke of him."""
+    if not reading.at(mention.end - 1).written.endswith("'s"):
+        return False
+    if mention.form.words[-1].written.endswith("'s"):
+        return False
+    owned = takewhile(lambda word: not word.gap, reading.words[mention.end : mention.end + 2])
+    return any(word.text in _ASSOCIATES and reading.is_new(word) for word in owned)
 
 
 def _before_a_word(reading: Reading, mention: Mention, last: Word, word: Word) -> Standing:

@@ -80,6 +80,10 @@ class Reading:
     def asked(self) -> list[Word]:
         return _question(self.question.text, self.question.category)[0]
 
+    @property
+    def asked_first(self) -> str:
+        return self.asked[0].text if self.asked else ""
+
     @cached_property
     def asked_stems(self) -> frozenset[str]:
         return _question(self.question.text, self.question.category)[1]

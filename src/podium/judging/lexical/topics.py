@@ -13,7 +13,8 @@ _INQUIRY = words.word_set("what who where when which why how")
 # "The city of Paris" is Paris.
 _ITSELF = words.word_set(
     "city town state island kingdom republic province region gulf bay strait battle treaty book "
-    "books name art sport game study"
+    "books name art sport game study continent country nation commonwealth territory county isle "
+    "village borough principality duchy month"
 )
 _ABOUT = words.word_set("of in for about from at on between")
 _YES_OR_NO = words.word_set("is was does did")

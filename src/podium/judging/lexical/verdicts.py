@@ -11,6 +11,7 @@ from podium.judging.lexical.names import is_same_name
 from podium.judging.lexical.near import near_mentions
 from podium.judging.lexical.reading import Mention, Reading, Standing
 from podium.judging.lexical.references import references_of
+from podium.judging.lexical.symbols import standing_by_case
 from podium.judging.lexical.words import as_written
 from podium.models.reasoning import split_reasoning
 from podium.records import Method, Question, Verdict
@@ -97,7 +98,8 @@ def _free_text(reading: Reading) -> _Outcome:
     if first.form.sure and first.end - first.start == len(reading.words):
         if reading.converts_nothing(first):
             return Standing.REFUSED, _whole(reading), "only repeats the question"
-        return Standing.SURE, _whole(reading), _SAME
+        if standing_by_case(reading, first) is Standing.SURE:
+            return Standing.SURE, _whole(reading), _SAME
     return _weigh(reading, mentions)
 
 

@@ -89,15 +89,10 @@ def _scan(text: str) -> list[Word]:
     words: list[Word] = []
     pending: list[str] = []
     for gap, letters, sign, currency, digits, suffix, symbol, other in _TOKEN.findall(text):
-        if (
-            gap == " "
-            and letters.islower()
-            and not pending
-            and letters.isascii()
-            and letters.isalpha()
-        ):
+        if gap == " " and not pending and letters.isascii() and letters.isalpha():
             # Most words of a reply take this short way.
-            words.append(Word(SPELLED_OUT.get(letters, letters), letters, ""))
+            folded = letters.lower()
+            words.append(Word(SPELLED_OUT.get(folded, folded), letters, "", letters[0].isupper()))
             continue
         if written := letters or symbol:
             word = _word(written)
