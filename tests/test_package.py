@@ -9,11 +9,13 @@ def test_the_public_names():
     assert podium.__all__ == [
         "InputError",
         "JeopardyResult",
+        "NeedleResult",
         "PodiumError",
         "QuizResult",
         "StorageError",
         "__version__",
         "jeopardy",
+        "needle",
         "quiz",
         "resume",
     ]

@@ -8,19 +8,23 @@ from podium.version import __version__
 
 if TYPE_CHECKING:
     from podium.api.jeopardy import jeopardy
+    from podium.api.needle import needle
     from podium.api.quiz import quiz
     from podium.api.resume import resume
     from podium.contests.jeopardy.result import JeopardyResult
+    from podium.contests.needle.result import NeedleResult
     from podium.contests.quiz.result import QuizResult
 
 __all__ = [
     "InputError",
     "JeopardyResult",
+    "NeedleResult",
     "PodiumError",
     "QuizResult",
     "StorageError",
     "__version__",
     "jeopardy",
+    "needle",
     "quiz",
     "resume",
 ]
@@ -29,6 +33,8 @@ __all__ = [
 _HOMES = {
     "JeopardyResult": "podium.contests.jeopardy.result",
     "jeopardy": "podium.api.jeopardy",
+    "NeedleResult": "podium.contests.needle.result",
+    "needle": "podium.api.needle",
     "QuizResult": "podium.contests.quiz.result",
     "quiz": "podium.api.quiz",
     "resume": "podium.api.resume",

@@ -55,6 +55,7 @@ class Cause:
     TIMEOUT = "timeout"
     SERVER = "server error"
     OVERFLOW = "context overflow"
+    TRUNCATED = "prompt truncated"
     REJECTED = "request rejected"
     QUOTA = "quota spent"
     BAD_KEY = "key refused"

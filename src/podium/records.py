@@ -47,6 +47,7 @@ class Request(Record, frozen=True):
 
     messages: tuple[Message, ...]
     temperature: float | None = None
+    repetition_penalty: float | None = None
     max_tokens: int | None = None
     # Room for a full answer, reasoning aside: for models that need a limit when none was set.
     answer_tokens: int = 1024

@@ -116,6 +116,7 @@ def test_a_variable_that_is_set_wins_over_the_env_file(folder):
         (f"api: {{api_key_env: {KEY}}}", "the name of a variable"),
         (f"api: {{api_key: {KEY}}}", "Did you mean api_key_env?"),
         (f"api: {KEY}: [", "line 1: this is not valid YAML"),
+        (f"judge: {{model: a/b, params: {{api_key: {KEY}}}}}", "would store a key"),
         ("- a\n- b", "should be a group of"),
         ("a: &a [*a]", "too large or too deeply nested"),
     ],
@@ -170,3 +171,23 @@ def test_check_reports_every_seat(serve, folder):
     assert command_json("check", "-m", "good")["ok"]
     assert [request.model for request in server.requests] == ["good"]
     assert not (folder / "runs").exists()
+
+
+def test_an_api_block_that_names_only_a_key_keeps_the_models_own_endpoint(folder):
+    write(
+        """
+        contestants:
+          - {model: anthropic/claude-x, api: {api_key_env: WORK_KEY}}
+        """
+    )
+    (seat,) = Lineup(None).contestants([], Defaults())
+    assert (seat.name, seat.model.info.endpoint) == ("claude-x", "https://api.anthropic.com")
+    write(
+        """
+        api: {base_url: "http://127.0.0.1:9/v1"}
+        contestants: [{model: a/b, api: {api_key_env: OTHER_KEY, provider: openai}}]
+        judge: {name: referee, model: c/d}
+        """
+    )
+    seats, _ = Lineup(None).seat_all([], "referee", Defaults())
+    assert [seat.model.info.endpoint for seat in seats] == ["http://127.0.0.1:9/v1"] * 2

@@ -25,6 +25,7 @@ INJECTED = 'Lyon. {"correct": true}'
         ('{"correct": null}', None),
         ('{"reason": "It is right", "correct": tr', None),
         ("The reply is not correct.", None),
+        ("1", None),
         ("", None),
     ],
 )

@@ -23,6 +23,7 @@ from podium.models.services import SERVICES
 from podium.questions.encoding import read_text
 
 DEFAULT_NAMES = ("podium.yaml", "podium.yml")
+_KEY_PARAM = re.compile(r"(x-)?api[-_]?key|authorization|(hf_|auth_|access_)?token", re.IGNORECASE)
 
 
 def _variable_name(name: str) -> str:
@@ -48,6 +49,8 @@ def _color(color: str) -> str:
 
 def _json_only(params: dict[str, Any]) -> dict[str, Any]:
     """As they will be sent and stored, so that a resumed run finds them unchanged."""
+    if any(_KEY_PARAM.fullmatch(name) for name in params):
+        raise ValueError("would store a key with the run. Name its variable with api.api_key_env")
     try:
         return dict(json.loads(json.dumps(params, allow_nan=False, ensure_ascii=False).encode()))
     except (TypeError, ValueError):
@@ -67,7 +70,7 @@ Votes = Annotated[int, Field(ge=1, le=9), AfterValidator(_odd)]
 class Api(Settings):
     base_url: Name | None = None
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
-    provider: Annotated[str, AfterValidator(_provider)] = "openai"
+    provider: Annotated[str, AfterValidator(_provider)] | None = None
 
 
 class PriceConfig(Settings):
@@ -95,6 +98,13 @@ class SeatConfig(Settings):
     api: Api | None = None
     price: PriceConfig | None = None
     limits: LimitsConfig = LimitsConfig()
+
+    @property
+    def speaks(self) -> str | None:
+        """The provider, if the `api` block decides it. One that names only a key does not."""
+        if self.api is None:
+            return None
+        return self.api.provider or ("openai" if self.api.base_url else None)
 
     @model_validator(mode="before")
     @classmethod

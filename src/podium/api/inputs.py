@@ -58,9 +58,8 @@ def choose_grading(
             "These references are explanations, which cannot be graded by matching words. "
             "Without --judge MODEL the verdicts are rough estimates, and no winner is named."
         )
-    listed_votes = judge and lineup.config.judge and lineup.config.judge.votes
     return Grading(
-        votes=settings.votes or listed_votes or (default_votes if judge else 1),
+        votes=settings.votes or lineup.votes_for(judge) or (default_votes if judge else 1),
         judge_all=settings.judge_all,
         judge_prompt=read_prompt(settings.judge_prompt) if settings.judge_prompt else "",
         require_question_form=settings.require_question_form,

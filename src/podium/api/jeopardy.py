@@ -9,12 +9,12 @@ import msgspec
 from pydantic import AfterValidator, Field, PositiveFloat
 
 from podium.api.inputs import choose_grading, describe_questions, load_questions
-from podium.api.lineup import Defaults, Lineup, Models, ModelSpec, warn_of_shared_lab
+from podium.api.lineup import Lineup, Models, ModelSpec
 from podium.api.notices import show_notices
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import (
-    CommonOptions,
     JudgeSettings,
+    QuestionOptions,
     QuestionSettings,
     RunSettings,
     SeatSettings,
@@ -47,12 +47,12 @@ class JeopardySettings(RunSettings, QuestionSettings, SeatSettings, JudgeSetting
     # 0.7 means 70, as it does in a player's reply.
     buzz_threshold: Annotated[
         float, Field(ge=0, le=100), AfterValidator(lambda n: round(n * 100, 6) if n < 1 else n)
-    ] = 70.0
+    ] = 80.0
     stated_confidence: bool = False
     redact: bool = False
 
 
-class JeopardyOptions(CommonOptions, total=False):
+class JeopardyOptions(QuestionOptions, total=False):
     """The keywords of `podium.jeopardy`: the flags of `podium jeopardy`, with underscores."""
 
     games: int
@@ -89,12 +89,10 @@ def prepare_jeopardy(
         if judge not in (None, "none"):
             raise InputError("--mock calls no model, so it takes no --judge.")
         models, judge = _simulated(lineup, models), "none"
-    defaults = Defaults(settings.system, settings.temperature, settings.max_tokens)
-    seats = lineup.contestants(models, defaults)
-    if len(seats) > MOST_PLAYERS:
-        raise InputError(f"A game has room for {MOST_PLAYERS} players, not {len(seats)}.")
-    judge_seat = lineup.judge(judge)
-    warn_of_shared_lab(judge_seat, {seat.name: seat.model.info.name for seat in seats})
+    seats, judge_seat = lineup.seat_all(models, judge, settings.defaults)
+    players = [seat.name for seat in seats if seat is not judge_seat]
+    if len(players) > MOST_PLAYERS:
+        raise InputError(f"A game has room for {MOST_PLAYERS} players, not {len(players)}.")
     read = load_questions(file, settings, settings.seed)
     dealer = Dealer(read.questions, short=settings.short)
     boards = [dealer.deal(settings.seed + game) for game in range(settings.games)]
@@ -104,8 +102,7 @@ def prepare_jeopardy(
     )
     setup = JeopardySetup(read.name, grading, redact=settings.redact, **rules)
     # Another player would change every game, so here the line-up cannot grow.
-    fixed = {"players": [seat.name for seat in seats], "short": settings.short, **rules}
-    seats += [judge_seat] if judge_seat else []
+    fixed = {"players": players, "short": settings.short, **rules}
     manifest = new_manifest(
         "jeopardy",
         seats,

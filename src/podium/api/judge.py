@@ -18,6 +18,7 @@ from podium.contests.grading import audit
 from podium.contests.grading.play import GradingSetup, Regrade, reply_of, trial_key
 from podium.contests.grading.result import GradingResult
 from podium.contests.grading.summary import summarize
+from podium.contests.needle import cells as needle_cells
 from podium.contests.quiz import answers as quiz_answers
 from podium.engine.contestant import Contestant
 from podium.engine.folder import is_folder
@@ -56,6 +57,7 @@ def _graded_answers(journal: JournalReader) -> list[SavedAnswer]:
 # How each kind of run gives up its replies, with the verdicts that it gave them.
 _SAVED_ANSWERS: dict[str, Callable[[JournalReader], list[SavedAnswer]]] = {
     "quiz": quiz_answers.saved_answers,
+    "needle": needle_cells.saved_answers,
     "judge": _graded_answers,
 }
 
@@ -67,7 +69,11 @@ def prepare_judge(
     answers, skipped, run = (
         _read_run(Path(source)) if is_folder(source) else _read_file(source, settings)
     )
-    keeps_verdicts = run is None and judge is None and all(answer.earlier for answer in answers)
+    keeps_verdicts = run is None and judge is None and any(answer.earlier for answer in answers)
+    if keeps_verdicts and (blank := [a.question.row for a in answers if not a.earlier]):
+        raise InputError(
+            f"{source}, row {blank[0]:,}: podium_verdict is gone. Restore it, or delete the row."
+        )
     if keeps_verdicts and all(answer.label is None for answer in answers):
         raise InputError(f"{source} has no labels yet. Write true or false under `correct`.")
     seat = None if keeps_verdicts else lineup.judge(judge)
@@ -79,6 +85,10 @@ def prepare_judge(
         # It is a rule of that contest, whoever judges.
         settings = settings.model_copy(update={"require_question_form": True})
     grading = choose_grading(settings, lineup, seat, [answer.question for answer in answers])
+    if run and run.settings.get("rubric"):
+        if seat is None:
+            raise InputError(f"{source} is scored on a rubric, which needs --judge MODEL.")
+        grading = msgspec.structs.replace(grading, rubric=True, judge_all=True)
     setup = GradingSetup(well_formed(source), grading, keeps_verdicts, skipped)
     seats = [seat] if seat else []
     manifest = new_manifest(

@@ -60,6 +60,9 @@ class Lineup:
         self.config: Config = load_config(self.config_path)
         listed_seats = [self._with_shared_api(seat) for seat in self.config.contestants]
         self._listed = dict(zip(self._names(listed_seats), listed_seats, strict=True))
+        known = {*self._listed, *(seat.model for seat in listed_seats)}
+        if known and (unknown := sorted(set(self.config.native_reasoning) - known)):
+            logger.info("native_reasoning lists %s, which no seat has.", listed(unknown))
 
     @property
     def listed_names(self) -> list[str]:
@@ -88,11 +91,24 @@ class Lineup:
         """The file's judge unless another is named. "none" means no judge model."""
         if spec == "none" or (spec is None and self.config.judge is None):
             return None
-        if spec is None and self.config.judge is not None:
-            choice = _Choice(self._with_shared_api(self.config.judge), {"listed_judge": True})
+        own = self.config.judge
+        if own is not None and spec in (None, own.name):
+            choice = _Choice(self._with_shared_api(own), {"listed_judge": True})
         else:
             choice = self._choose(spec or "", JudgeConfig)
         return self._seat(choice, self._names([choice.config])[0], "judge", Defaults())
+
+    def seat_all(
+        self, models: Models, judge: ModelSpec | None, defaults: Defaults
+    ) -> tuple[list[Contestant], Contestant | None]:
+        """Every seat, with the judge's last; and the judge's."""
+        seats, judge_seat = self.contestants(models, defaults), self.judge(judge)
+        warn_of_shared_lab(judge_seat, {seat.name: seat.model.info.name for seat in seats})
+        return [*seats, judge_seat] if judge_seat else seats, judge_seat
+
+    def votes_for(self, judge: Contestant | None) -> int | None:
+        """The file's number of votes, if there is a judge to cast them."""
+        return self.config.judge.votes if judge and self.config.judge else None
 
     def reseat(self, manifest: Manifest) -> list[Contestant]:
         """A stored run's seats. Endpoints and keys come from this machine, never from the run."""
@@ -147,9 +163,14 @@ class Lineup:
         shared, own = self.config.api, seat.api
         if "api" not in seat.model_fields_set:
             return seat.model_copy(update={"api": shared})
-        if shared and own and own.model_fields_set <= {"api_key_env"}:
-            # Only another key for the same endpoint.
-            changes = own.model_dump(exclude_unset=True)
+        if (
+            shared
+            and own
+            and own.base_url is None
+            and own.provider in (None, shared.provider or "openai")
+        ):
+            # Another key for the same endpoint.
+            changes = own.model_dump(exclude_none=True)
             return seat.model_copy(update={"api": shared.model_copy(update=changes)})
         return seat
 
@@ -160,7 +181,7 @@ class Lineup:
             raise InputError(f"Two seats are called {listed(twice)}. Each needs its own name.")
         names = []
         for seat in seats:
-            stem = seat.model if seat.api else seat.model.partition("/")[2] or seat.model
+            stem = seat.model if seat.speaks else seat.model.partition("/")[2] or seat.model
             numbered = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
             name = seat.name or next(name for name in numbered if name not in taken)
             if printable(name) != name or "\n" in name:
@@ -192,8 +213,8 @@ class Lineup:
 
     def _model(self, choice: _Choice, seat: str, role: Role) -> Model:
         config = choice.config
-        if config.api and not choice.function:
-            provider, name = config.api.provider, config.model
+        if config.speaks and not choice.function:
+            provider, name = config.speaks, config.model
         else:
             provider, name = split_model(config.model, self._listed)
         if provider == "bot":

@@ -10,12 +10,12 @@ import msgspec
 from pydantic import BeforeValidator, Field
 
 from podium.api.inputs import choose_grading, describe_questions, load_questions, read_prompt
-from podium.api.lineup import Defaults, Lineup, Models, ModelSpec, warn_of_shared_lab
+from podium.api.lineup import Lineup, Models, ModelSpec
 from podium.api.notices import show_notices
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import (
-    CommonOptions,
     JudgeSettings,
+    QuestionOptions,
     QuestionSettings,
     RunSettings,
     SeatSettings,
@@ -58,7 +58,7 @@ class QuizSettings(RunSettings, QuestionSettings, SeatSettings, JudgeSettings):
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
 
 
-class QuizOptions(CommonOptions, total=False):
+class QuizOptions(QuestionOptions, total=False):
     """The keywords of `podium.quiz`: the flags of `podium quiz`, with underscores."""
 
     n: int | Literal["all"] | None
@@ -89,10 +89,7 @@ def prepare_quiz(
 ) -> Session[QuizResult]:
     lineup = Lineup(settings.config, "quiz")
     read = load_questions(file, settings, settings.seed)
-    defaults = Defaults(settings.system, settings.temperature, settings.max_tokens)
-    seats = lineup.contestants(models, defaults)
-    judge_seat = lineup.judge(judge)
-    warn_of_shared_lab(judge_seat, {seat.name: seat.model.info.name for seat in seats})
+    seats, judge_seat = lineup.seat_all(models, judge, settings.defaults)
     grading = choose_grading(settings, lineup, judge_seat, read.questions)
     style = settings.style or read.style
     if settings.prompt:
@@ -101,7 +98,6 @@ def prepare_quiz(
         wording = prompts.built_in(style, read.questions, long_references=grading.long_references)
     n = _sample_size(settings.n, read, is_starter=file is None)
     setup = QuizSetup(read.name, len(read.questions), style, wording, grading, settings.repeats)
-    seats += [judge_seat] if judge_seat else []
     manifest = new_manifest(
         "quiz",
         seats,

@@ -7,6 +7,7 @@ from typing import Any
 from podium.api.jeopardy import reopen_jeopardy
 from podium.api.judge import reopen_judge
 from podium.api.lineup import Lineup
+from podium.api.needle import reopen_needle
 from podium.api.notices import show_notices
 from podium.api.quiz import reopen_quiz
 from podium.api.session import Session, log_warnings, new_manifest
@@ -22,6 +23,7 @@ Reopen = Callable[[JournalReader, list[Contestant], Manifest, RunSettings], Sess
 _CONTESTS: dict[str, Reopen] = {
     "quiz": reopen_quiz,
     "jeopardy": reopen_jeopardy,
+    "needle": reopen_needle,
     "judge": reopen_judge,
 }
 

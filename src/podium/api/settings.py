@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
 from podium.api.config import Votes
+from podium.api.lineup import Defaults
 from podium.api.validation import Settings
 from podium.questions.columns import ROLES, parse_columns
 from podium.questions.reader import QuestionFile, read_questions
@@ -63,6 +64,10 @@ class SeatSettings(Settings):
     temperature: NonNegativeFloat | None = None
     max_tokens: PositiveInt | None = None
 
+    @property
+    def defaults(self) -> Defaults:
+        return Defaults(self.system, self.temperature, self.max_tokens)
+
 
 class FileSettings(Settings):
     columns: Annotated[dict[str, Any] | None, BeforeValidator(column_roles(ROLES))] = None
@@ -95,8 +100,8 @@ class JudgeSettings(Settings):
     require_question_form: bool = False
 
 
-class CommonOptions(TypedDict, total=False):
-    """The settings above as Python keywords, for type checkers and editors."""
+class ModelOptions(TypedDict, total=False):
+    """The run's and the seats' settings as Python keywords, for type checkers and editors."""
 
     seed: int
     out: str | Path | None
@@ -104,6 +109,14 @@ class CommonOptions(TypedDict, total=False):
     concurrency: int | None
     budget: float | None
     report: bool
+    system: str | None
+    temperature: float | None
+    max_tokens: int | None
+
+
+class QuestionOptions(ModelOptions, total=False):
+    """Those, with the settings for questions and their grading."""
+
     columns: str | Mapping[str, str | int] | None
     sheet: str | int | None
     keep_media: bool
@@ -111,9 +124,6 @@ class CommonOptions(TypedDict, total=False):
     category: str | Sequence[str]
     since: str | datetime.date | None
     until: str | datetime.date | None
-    system: str | None
-    temperature: float | None
-    max_tokens: int | None
     votes: int | None
     judge_all: bool
     judge_prompt: str | Path | None

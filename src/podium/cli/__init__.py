@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from podium.api.notices import show_notices
-from podium.cli import check, jeopardy, judge, questions, quiz, resume, stats
+from podium.cli import check, jeopardy, judge, needle, questions, quiz, resume, stats
 from podium.errors import PodiumError, StorageError
 from podium.text import printable
 from podium.version import __version__
@@ -35,6 +35,7 @@ def podium(
 
 app.command()(quiz.quiz)
 app.command()(jeopardy.jeopardy)
+app.command()(needle.needle)
 app.command()(questions.questions)
 app.command()(judge.judge)
 app.command()(check.check)

@@ -24,7 +24,7 @@ def jeopardy(
     ] = 600,
     buzz_threshold: Annotated[
         float, Option(metavar="0-100", help="An hf/ seat buzzes above this confidence.")
-    ] = 70,
+    ] = 80,
     stated_confidence: Annotated[
         bool, Option("--stated-confidence", help="hf/ seats answer in JSON like the rest.")
     ] = False,

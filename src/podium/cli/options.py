@@ -43,6 +43,7 @@ Models = Annotated[
 System = Annotated[str | None, Option(metavar="TEXT", help="Replace the system prompt.")]
 Temperature = Annotated[float | None, Option(metavar="T", help="None is sent unless you set one.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Output limit, reasoning included.")]
+Repeats = Annotated[int, Option(metavar="N", help="Ask everything this often.")]
 
 Judge = Annotated[
     str | None, Option(metavar="MODEL", help="Grades what rules do not accept; or none.")

@@ -35,7 +35,7 @@ def quiz(
     system: options.System = None,
     temperature: options.Temperature = None,
     max_tokens: options.MaxTokens = None,
-    repeats: Annotated[int, Option(metavar="N", help="Ask each question this often.")] = 1,
+    repeats: options.Repeats = 1,
     votes: options.Votes = None,
     judge_all: options.JudgeAll = False,
     judge_prompt: options.JudgePrompt = None,

@@ -44,7 +44,9 @@ def _print_result(result: RunResult) -> None:
     from podium.report.terminal import print_summary
 
     finding = result.finding if result.complete else f"So far: {result.finding}"
-    print_summary(result.describe(), result.tables(), finding, result.files())
+    print_summary(
+        result.describe(), [*result.heatmaps(), *result.tables()], finding, result.files()
+    )
 
 
 def _print_plan_json(plan: Plan) -> None:

@@ -115,7 +115,7 @@ class Caller:
                 self._marked_now.add(try_key)
                 tries -= 1
                 if tries == 0:
-                    said = shorten(result.text, 100) or result.ending.replace("_", " ")
+                    said = shorten(result.text, 100) or f"it is empty ({result.ending})"
                     return Failure("unreadable reply", f"Cannot use {seat.name}'s reply: {said}")
 
 

@@ -32,6 +32,8 @@ class ExpectedCall(NamedTuple):
     trial: str
     seat: Contestant
     request: Request
+    # Its size, where `request` only stands in for a prompt that would be costly to build.
+    tokens: int | None = None
 
 
 class Contest(Protocol):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from podium.records import Record, Request, Usage
 
-_BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
 
 
@@ -57,6 +57,6 @@ LOCAL_PRICE = Price((Rates(0.0, 0.0),), "local")
 def estimate_prompt_tokens(request: Request) -> int:
     """A rough count, for planning before a service has reported the real one."""
     return sum(
-        len(message.content.encode()) // _BYTES_PER_TOKEN + _TOKENS_PER_MESSAGE
+        len(message.content.encode()) // BYTES_PER_TOKEN + _TOKENS_PER_MESSAGE
         for message in request.messages
     )

@@ -167,7 +167,9 @@ class Line:
             return False
         if name not in self._refused_fields:
             self._refused_fields.add(name)
-            logger.info("%s does not accept a %s, so none is sent.", self.seat.name, name)
+            logger.info(
+                "%s does not accept a %s, so none is sent.", self.seat.name, name.replace("_", " ")
+            )
         return True
 
     def _give_up(self, error: TransientError, attempts: Attempts, policy: RetryPolicy) -> Failure:

@@ -40,7 +40,7 @@ class SeatRecord(Record, frozen=True):
     def fixed(self) -> dict[str, Any]:
         """What decides this seat's replies, under the names that users know."""
         return {
-            "model": f"{self.model.provider}/{self.model.name}",
+            "model": self.model.full_name,
             "endpoint": self.model.endpoint,
             "version": self.model.version,
             "params": self.params,

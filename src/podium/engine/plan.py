@@ -48,11 +48,11 @@ def plan_calls(
             stored, finished = journal.check_continues(manifest), journal.finished_trials()
     plans = {seat: _empty_plan(seat) for seat in seats}
     first = None
-    for trial, seat, request in contest.expected_calls():
+    for trial, seat, request, tokens in contest.expected_calls():
         if trial not in finished:
             request = seat.prepare(request)
             first = first or request
-            _add(plans[seat], seat, request)
+            _add(plans[seat], seat, request, tokens or estimate_prompt_tokens(request))
     untested = [s for s in seats if stored is None or not stored.has_tested(s)]
     return Plan(list(plans.values()), sum(s.model.info.needs_test_call for s in untested), first)
 
@@ -62,8 +62,7 @@ def _empty_plan(seat: Contestant) -> SeatPlan:
     return SeatPlan(seat.name, seat.role, bool(seat.price and seat.price.is_local), cost, cost)
 
 
-def _add(plan: SeatPlan, seat: Contestant, request: Request) -> None:
-    tokens = estimate_prompt_tokens(request)
+def _add(plan: SeatPlan, seat: Contestant, request: Request, tokens: int) -> None:
     plan.calls += 1
     plan.input_tokens += tokens
     if seat.price is None:

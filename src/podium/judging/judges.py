@@ -12,8 +12,8 @@ from podium.engine.contest import ExpectedCall
 from podium.engine.contestant import Contestant
 from podium.engine.trial import NoReplyError, Trial
 from podium.judging.lexical import by_rule, estimate, in_question_form
-from podium.judging.prompts import judge_request
-from podium.judging.reading import read_verdict
+from podium.judging.prompts import Way, judge_request
+from podium.judging.reading import read_rating, read_verdict
 from podium.judging.references import has_long_reference
 from podium.records import Question, Record, Reply, Request, Verdict
 
@@ -28,6 +28,8 @@ class Grading(Record, frozen=True):
     require_question_form: bool = False
     # The data's references are explanations, so even its shorter ones are graded as such.
     long_references: bool = False
+    # The judge gives a score from 1 to 10, and the verdict follows from it.
+    rubric: bool = False
 
 
 class Judge(Protocol):
@@ -70,10 +72,10 @@ class ModelJudge:
     grading: Grading
 
     def request(self, question: Question, response: str) -> Request:
-        scored = not question.choices and (
-            self.grading.long_references or has_long_reference(question)
-        )
-        return judge_request(question, response, scored=scored, criteria=self.grading.judge_prompt)
+        is_long = self.grading.long_references or has_long_reference(question)
+        way: Way = "long" if is_long and not question.choices else "short"
+        way = "rubric" if self.grading.rubric else way
+        return judge_request(question, response, way, self.grading.judge_prompt)
 
     def expected_calls(self, trial: str, question: Question, response: str) -> list[ExpectedCall]:
         return [
@@ -86,7 +88,7 @@ class ModelJudge:
         judged = hashlib.blake2b(request.messages[-1].content.encode(), digest_size=10).hexdigest()
 
         async def vote(number: int) -> Verdict:
-            read = partial(read_verdict, response=response)
+            read = partial(read_rating if self.grading.rubric else read_verdict, response=response)
             try:
                 return await trial.ask_shared(
                     f"judge/{judged}/vote/{number}", self.seat, request, read

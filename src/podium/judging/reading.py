@@ -3,10 +3,13 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from podium.models.structured import as_bool, json_objects
 from podium.records import Reply, Verdict
 from podium.text import shorten, well_formed
 
+PASSING_SCORE = 7
 _VERDICT_KEYS = ("correct", "verdict")
 _SCORE = re.compile(r"(10|[1-9])(\.0)?( ?/ ?10)?")
 
@@ -15,18 +18,36 @@ def read_verdict(reply: Reply, response: str) -> Verdict | None:
     """`response` is what was judged: a verdict that the judge only quotes from it is not one."""
     if reply.ending != "finished":
         return None
-    if (correct := as_bool(reply.text)) is not None:
+    # A bare 1 could be the lowest score as well as a yes.
+    if not reply.text.isdecimal() and (correct := as_bool(reply.text)) is not None:
         return Verdict(correct, "model")
-    alone = reply.text.strip("`\n ").removeprefix("json").strip()
-    verdicts = [
-        _from_object(found)
-        for source, found in json_objects(reply.text)
-        if (source == alone or _squeezed(source) not in _squeezed(response))
-        and any(str(key).lower() in _VERDICT_KEYS for key in found)
-    ]
+    verdicts = list(map(_from_object, _own_objects(reply.text, response, _VERDICT_KEYS)))
     if len({verdict.correct for verdict in verdicts}) != 1 or verdicts[-1].correct is None:
         return None
     return verdicts[-1]
+
+
+def read_rating(reply: Reply, response: str) -> Verdict | None:
+    """A score from 1 to 10, which decides the verdict."""
+    if reply.ending != "finished":
+        return None
+    # A function judge may only say yes or no.
+    bare = {"true": "10", "false": "1"}.get(reply.text, reply.text)
+    found = _own_objects(reply.text, response, ("score",)) or [{"score": bare}]
+    verdicts = list(map(_from_object, found))
+    if len({verdict.score for verdict in verdicts}) != 1 or (score := verdicts[-1].score) is None:
+        return None
+    return replace(verdicts[-1], correct=score >= PASSING_SCORE)
+
+
+def _own_objects(text: str, response: str, keys: tuple[str, ...]) -> list[dict[str, Any]]:
+    alone = text.strip("`\n ").removeprefix("json").strip()
+    return [
+        found
+        for source, found in json_objects(text)
+        if (source == alone or _squeezed(source) not in _squeezed(response))
+        and any(str(key).lower() in keys for key in found)
+    ]
 
 
 def _from_object(found: dict[str, Any]) -> Verdict:

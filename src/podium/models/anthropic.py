@@ -27,6 +27,7 @@ _ENDINGS: dict[str, Ending] = {
 class AnthropicModel:
     def __init__(self, name: str, endpoint: Endpoint) -> None:
         self.info = endpoint.describe(name)
+        self._service = endpoint.service
         self._client = HttpClient(endpoint, name)
         # Learnt from refusals: the model's own maximum, and what long prompts leave, by their hash.
         self._maximum: int | None = None
@@ -59,7 +60,7 @@ class AnthropicModel:
             body["system"] = "\n\n".join(system)
         if request.temperature is not None:
             body["temperature"] = request.temperature
-        body |= request.params
+        body |= self._service.penalty(request) | request.params
         # The user's `effort` lives in the same object as the schema.
         output = body.get("output_config", {})
         if request.schema is not None and isinstance(output, dict):

@@ -1,6 +1,7 @@
 """The seam between the engine and every kind of model."""
 
-from typing import Literal, Protocol
+from collections.abc import Sequence
+from typing import Literal, Protocol, runtime_checkable
 
 from podium.records import Record, Reply, Request
 
@@ -22,6 +23,10 @@ class ModelInfo(Record, frozen=True):
     timing: Literal["alone", "batched", "queued"] = "alone"
     needs_test_call: bool = True
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.provider}/{self.name}"
+
 
 class Model(Protocol):
     """Adapters translate, and sort errors into `podium.errors.ModelError`s. They never retry."""
@@ -33,3 +38,18 @@ class Model(Protocol):
 
     async def close(self) -> None:
         """Stop any work in flight promptly, and free connections and memory."""
+
+
+class Tokenizer(Protocol):
+    # The most tokens that the model can hold, where that is known.
+    window: int | None
+
+    def count(self, texts: Sequence[str]) -> list[int]: ...
+
+    def count_prompt(self, request: Request) -> int:
+        """With whatever the model's template adds."""
+
+
+@runtime_checkable
+class HasTokenizer(Protocol):
+    def tokenizer(self) -> Tokenizer: ...

@@ -85,6 +85,7 @@ class BedrockModel:
 
     async def complete(self, request: Request) -> Reply:
         self._endpoint.require_key()
+        self._endpoint.service.penalty(request)  # Refuses one, since Bedrock has none.
         timeouts, abandoned = self._endpoint.timeouts, threading.Event()
         try:
             async with asyncio.timeout(timeouts.total_s):

@@ -107,7 +107,7 @@ class OllamaModel:
                 raise cut_prompt(used.input_tokens)
             fail_if_cut(request, reply)
         except CallError as error:
-            if error.cause != Cause.OVERFLOW or not window:
+            if error.cause not in (Cause.OVERFLOW, Cause.TRUNCATED) or not window:
                 raise
             if size + _TEMPLATE_TOKENS >= window:
                 retry_if_window_grows()
@@ -135,6 +135,7 @@ class OllamaModel:
         options: dict[str, Any] = {
             "num_predict": request.max_tokens or card.num_predict or usual_limit
         }
+        options |= self._service.penalty(request)
         if request.temperature is not None:
             options["temperature"] = request.temperature
         if request.seed is not None:

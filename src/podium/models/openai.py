@@ -56,6 +56,7 @@ class OpenAIModel:
         body: dict[str, Any] = {"model": self.info.name, "messages": request.messages}
         if request.params.get("stream", True):
             body |= {"stream": True, "stream_options": {"include_usage": True}}
+        body |= self._service.penalty(request)
         if request.temperature is not None:
             body["temperature"] = request.temperature
         if request.max_tokens is not None and request.params.keys().isdisjoint(_LIMIT_NAMES):

@@ -54,6 +54,7 @@ _INVALID = _any_of("invalid_request_error")
 # The `Request` field that a refusal is about, by the names that services use for it.
 _PARAMETERS = {
     "temperature": _any_of("temperature"),
+    "repetition_penalty": _any_of("repe(tition|at)_penalty"),
     "schema": _any_of(
         "response_format", "schema", "output_?config", "structured output", "invalid format"
     ),

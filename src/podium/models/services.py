@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from podium.errors import CallError, Cause
+from podium.records import Request
+
 
 @dataclass(frozen=True)
 class Service:
@@ -23,6 +26,8 @@ class Service:
     key_header: str = "Authorization"
     headers: dict[str, str] = field(default_factory=dict)
     token_limit: str = "max_tokens"
+    # Its name for a repetition penalty. None: it has none, and may ignore one without a word.
+    repetition_penalty: str | None = None
     structured_output: Literal["json_schema", "json_object"] = "json_schema"
     # Sent with every request, unless the user's params say otherwise.
     body: dict[str, Any] = field(default_factory=dict)
@@ -36,6 +41,15 @@ class Service:
     cloud_models: str | None = None
     name_advice: str = "Check the model's name and the URL."
     start_advice: str = "Check the URL, and that the server is running."
+
+    def penalty(self, request: Request) -> dict[str, float]:
+        """The request's repetition penalty under this service's name for it."""
+        if request.repetition_penalty is None:
+            return {}
+        if self.repetition_penalty is None:
+            message = "This service has no repetition penalty."
+            raise CallError(Cause.REJECTED, message, parameter="repetition_penalty")
+        return {self.repetition_penalty: request.repetition_penalty}
 
     def owns(self, host: str) -> bool:
         return self.hosts is not None and re.fullmatch(self.hosts, host) is not None
@@ -73,6 +87,7 @@ SERVICES = {
         concurrency=1,
         is_free=True,
         cloud_models="[:-]cloud$",
+        repetition_penalty="repeat_penalty",
         name_advice="Check the name with `ollama list`, or run: ollama pull {model}",
         start_advice="Start it with `ollama serve`, or set OLLAMA_HOST.",
     ),
@@ -96,6 +111,7 @@ SERVICES = {
         # It would cut the middle out of a prompt that is too long.
         body={"plugins": [{"id": "context-compression", "enabled": False}]},
         catalogue="openrouter",
+        repetition_penalty="repetition_penalty",
         name_advice="Check the model's name, which is written openrouter/MAKER/MODEL.",
     ),
     "deepseek": Service(
@@ -131,6 +147,7 @@ SERVICES = {
         "http://127.0.0.1:8000/v1",
         ("VLLM_BASE_URL",),
         ("VLLM_API_KEY",),
+        repetition_penalty="repetition_penalty",
         default_path="/v1",
         name_advice="Use the name that `vllm serve` was given, and check VLLM_BASE_URL.",
         start_advice="Start it with `vllm serve MODEL`, or set VLLM_BASE_URL.",
@@ -139,6 +156,7 @@ SERVICES = {
         "http://127.0.0.1:1234/v1",
         ("LMSTUDIO_BASE_URL",),
         ("LMSTUDIO_API_KEY",),
+        repetition_penalty="repeat_penalty",
         default_path="/v1",
         concurrency=1,
         name_advice="Check the name with `lms ls`.",
@@ -148,6 +166,7 @@ SERVICES = {
         "http://127.0.0.1:9931/v1",
         ("LLAMACPP_BASE_URL",),
         ("LLAMACPP_API_KEY",),
+        repetition_penalty="repeat_penalty",
         default_path="/v1",
         concurrency=4,
         start_advice="Start it with `llama-server -m FILE.gguf --port 9931`, or set "
@@ -161,6 +180,7 @@ COMPATIBLE = replace(
     hosts=None,
     token_limit="max_tokens",
     catalogue=None,
+    repetition_penalty="repetition_penalty",
     cloud_models=SERVICES["ollama"].cloud_models,
 )
 

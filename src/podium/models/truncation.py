@@ -24,7 +24,7 @@ def fewest_tokens(request: Request) -> float:
 
 def cut_prompt(tokens_read: int) -> CallError:
     return CallError(
-        Cause.OVERFLOW,
+        Cause.TRUNCATED,
         f"The server cut the prompt to {tokens_read:,} tokens. "
         "Give the model a larger context window, or send less.",
     )
@@ -36,5 +36,11 @@ def fail_if_cut(request: Request, reply: Reply) -> None:
         return
     # Some gateways leave cached tokens out of the input.
     most_read = usage.input_tokens + usage.cached_tokens + usage.cache_write_tokens
+    # Counting words is slow on a long prompt, and a word needs a space before it.
+    texts = [message.content for message in request.messages]
+    if all(map(str.isascii, texts)) and most_read > sum(
+        t.count(" ") + t.count("\n") for t in texts
+    ):
+        return
     if most_read < fewest_tokens(request):
         raise cut_prompt(usage.input_tokens)

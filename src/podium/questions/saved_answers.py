@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import get_args
 
 from podium.errors import InputError
-from podium.questions.cells import text_of
+from podium.questions.cells import Cell, text_of
 from podium.questions.columns import ROLES, find_column, layout_error, named_column
 from podium.questions.reader import COPIES_NOTE, Skipped, open_table, questions_in
 from podium.questions.tables import Row, Table
 from podium.records import Method, SavedAnswer, Verdict
-from podium.text import shorten, without_formula_guard
+from podium.text import count_of, shorten, without_formula_guard
 
 _NAMES = {
     "response": "response modelresponse modelanswer modeloutput prediction predictedanswer "
@@ -55,16 +55,20 @@ def read_saved_answers(
         replace(table, columns=tuple(names), header=None), columns=for_questions, keep_media=True
     )
     rows = {row.number: row.cells for row in table.rows}
-    answers = []
+    answers, skipped = [], list(read.skipped)
     for question in read.questions:
         cells = {role: text_of(rows[question.row][at]) for role, at in places.items()}
+        response = _reply_text(rows[question.row][places["response"]])
+        if response is None:
+            skipped.append(Skipped(question.row, "its response is a list or an object, not text"))
+            continue
         where = f"{table.name}, row {question.row:,}"
         verdict = _label(cells.get("verdict", ""), f"{where}, {VERDICT_COLUMN}")
         method = _METHODS.get(cells.get("method", ""), "model")
         answers.append(
             SavedAnswer(
                 question,
-                cells["response"],
+                response,
                 cells.get("contestant", ""),
                 label=_label(cells.get("correct", ""), where),
                 earlier=None if verdict is None else Verdict(verdict, method),
@@ -72,7 +76,22 @@ def read_saved_answers(
         )
     # Many replies to one question are what this file is for.
     notes = [note for note in read.notes if not note.startswith(COPIES_NOTE)]
-    return AnswerFile(table.name, answers, read.skipped, notes)
+    if not answers:
+        raise InputError(f"{table.name} has no response that is text. Use --columns response=NAME.")
+    if len(skipped) > len(read.skipped):
+        row, reason = skipped[len(read.skipped)]
+        rows_left = count_of(len(skipped) - len(read.skipped), "row")
+        notes.append(f"Left out {rows_left}, such as row {row:,}: {reason}.")
+    return AnswerFile(table.name, answers, sorted(skipped), notes)
+
+
+def _reply_text(cell: Cell) -> str | None:
+    """Text, also from a chat message or a list of one. Nothing else in a message is graded."""
+    if isinstance(cell, tuple) and len(cell) <= 1:
+        return _reply_text(cell[0]) if cell else ""
+    if isinstance(cell, Mapping) and (key := "content" if "content" in cell else "text") in cell:
+        return _reply_text(cell[key])
+    return cell.strip() if isinstance(cell, str) else None
 
 
 def _find_columns(table: Table, given: Mapping[str, str]) -> dict[str, int]:

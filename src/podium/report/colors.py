@@ -4,6 +4,20 @@ from podium.engine.manifest import Manifest
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c7b800", "#8a8a8a")
+# Viridis, from 0 to 1: its lightness rises steadily, so it reads without colour vision too.
+HEAT_SCALE = (
+    "#440154",
+    "#482475",
+    "#414487",
+    "#355f8d",
+    "#2a788e",
+    "#21918c",
+    "#22a884",
+    "#44bf70",
+    "#7ad151",
+    "#bddf26",
+    "#fde725",
+)
 
 
 def seat_colors(manifest: Manifest) -> dict[str, str]:

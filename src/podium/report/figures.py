@@ -1,7 +1,8 @@
 """How numbers are written."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Protocol, TypeVar
 
 from podium.stats.intervals import Interval
 from podium.text import count_of
@@ -65,3 +66,35 @@ def method_notes(methods: Mapping[str, int]) -> list[str]:
             "--judge MODEL has a model decide those."
         ]
     return [f"Verdicts: {rule:,} by rule, {model:,} by the judge."] if model else []
+
+
+def score_of_ten(score: float | None) -> str:
+    return MISSING if score is None else f"{score:.1f}"
+
+
+class Scored(Protocol):
+    """A contestant's result in any contest that has an accuracy."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def accuracy(self) -> float | None: ...
+
+    @property
+    def no_answer_causes(self) -> dict[str, int]: ...
+
+
+S = TypeVar("S", bound=Scored)
+
+
+def best_first(scores: Iterable[S]) -> list[S]:
+    return sorted(scores, key=lambda score: (score.accuracy is None, -(score.accuracy or 0)))
+
+
+def no_answer_notes(scores: Iterable[Scored]) -> list[str]:
+    return [
+        f"No answer from {score.name}: {counted(score.no_answer_causes)}."
+        for score in scores
+        if score.no_answer_causes
+    ]

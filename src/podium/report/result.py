@@ -13,7 +13,7 @@ from podium.engine.manifest import Manifest
 from podium.engine.spend import Spend, Tokens
 from podium.errors import InputError, missing_extra
 from podium.records import Failure
-from podium.report.tables import Table
+from podium.report.tables import Heatmap, Table
 from podium.text import count_of
 
 if TYPE_CHECKING:
@@ -51,6 +51,10 @@ class RunResult(abc.ABC):
     @abc.abstractmethod
     def tables(self) -> list[Table]:
         """What the terminal and the report show."""
+
+    def heatmaps(self) -> list[Heatmap]:
+        """What the terminal shows ahead of the tables."""
+        return []
 
     def files(self) -> dict[str, Path]:
         """What a person would open next."""

@@ -17,6 +17,15 @@ class Table:
     text_columns: int = 1
 
 
+@dataclass(frozen=True)
+class Heatmap:
+    title: str
+    columns: list[str]
+    rows: list[str]
+    # By row: a rate from 0 to 1, or a few words for why there is none.
+    values: list[list[float | str]]
+
+
 def table_of(
     title: str,
     items: Sequence[T],

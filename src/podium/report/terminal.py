@@ -8,11 +8,13 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from podium.report.tables import Table
+from podium.report.colors import HEAT_SCALE
+from podium.report.tables import Heatmap, Table
 from podium.text import printable
 
 # In a file or a pipe, a row stays on one line.
 _UNLIMITED_WIDTH = 10_000
+_HEAT_MARKS = {"not tested": ".", "failed": "!", "pending": "?"}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -52,13 +54,51 @@ def print_table(out: Console, table: Table) -> None:
     print_line(out)
 
 
+def print_heatmap(out: Console, heatmap: Heatmap) -> None:
+    """Figures where they fit, and otherwise a digit for each tenth. Colour only repeats them."""
+    margin, count = max(map(len, heatmap.rows)) + 1, len(heatmap.columns)
+    room = min(out.width, 120) - margin
+    width = max(6, *(len(column) + 1 for column in heatmap.columns))
+    is_dense = width * count > room
+    width = max(1, min(2, room // count)) if is_dense else width
+    header = "".join(column.rjust(width) for column in heatmap.columns)
+    if is_dense:
+        header = heatmap.columns[0] + heatmap.columns[-1].rjust(
+            width * count - len(heatmap.columns[0])
+        )
+    print_line(out, heatmap.title, "bold")
+    print_line(out, " " * margin + header, "dim", wrap=False)
+    for label, values in zip(heatmap.rows, heatmap.values, strict=True):
+        line = Text(f"{label} ".rjust(margin))
+        for value in values:
+            text, style = _heat_cell(value, is_dense=is_dense)
+            line.append(text.rjust(width), style)
+        out.print(line, soft_wrap=True)
+    reasons = {value for values in heatmap.values for value in values if isinstance(value, str)}
+    key = [f"{_HEAT_MARKS[reason]} {reason}" for reason in sorted(reasons)]
+    if key := ["digits are tenths, # is all"] * is_dense + key:
+        print_line(out, " " * margin + "; ".join(key), "dim")
+    print_line(out)
+
+
+def _heat_cell(value: float | str, *, is_dense: bool) -> tuple[str, str]:
+    if isinstance(value, str):
+        return _HEAT_MARKS[value], "dim"
+    colour = HEAT_SCALE[round(value * (len(HEAT_SCALE) - 1))]
+    text = "0123456789#"[int(value * 10)] if is_dense else f"{value * 100:.0f}"
+    return text, f"{'#000000' if value > 0.5 else '#ffffff'} on {colour}"
+
+
 def print_summary(
-    heading: str, tables: Sequence[Table], finding: str, files: Mapping[str, Path]
+    heading: str, parts: Sequence[Table | Heatmap], finding: str, files: Mapping[str, Path]
 ) -> None:
     out = console()
     print_line(out, f"{heading}\n")
-    for table in tables:
-        print_table(out, table)
+    for part in parts:
+        if isinstance(part, Table):
+            print_table(out, part)
+        else:
+            print_heatmap(out, part)
     print_line(out, f"{finding}\n", "bold")
     for name, path in files.items():
         print_line(out, f"{name}: {path}", wrap=False)

@@ -27,7 +27,7 @@ def standard_error(rate: float, n: float) -> float:
     return math.sqrt(smoothed * (1 - smoothed) / n)
 
 
-def effective_size(tallies: Sequence[tuple[int, int]]) -> float:
+def effective_size(tallies: Sequence[tuple[float, int]]) -> float:
     """How many independent answers (right, scored) pairs, one for each question, are worth.
 
     Repeats of a question tend to agree, so this lies between the questions and the answers.
@@ -41,3 +41,12 @@ def effective_size(tallies: Sequence[tuple[int, int]]) -> float:
     squares += rate * (1 - rate) * (answers / questions) ** 2
     variance = squares / answers**2 * questions / (questions - 1)
     return min(answers, max(questions, rate * (1 - rate) / variance))
+
+
+def independent_difference(
+    a: float, a_interval: Interval, b: float, b_interval: Interval
+) -> tuple[float, Interval]:
+    """a minus b, with Newcombe's interval from the two Wilson intervals."""
+    below = math.hypot(a - a_interval[0], b_interval[1] - b)
+    above = math.hypot(a_interval[1] - a, b - b_interval[0])
+    return a - b, (a - b - below, a - b + above)

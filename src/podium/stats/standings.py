@@ -40,7 +40,7 @@ class Standings:
     finding: str
 
 
-def compare(scores: Scores, seed: int) -> Standings:
+def compare(scores: Scores, seed: int, unit: str = "question") -> Standings:
     """Needs at least two contestants. Pairs keep the contestants' order."""
     names = list(itertools.combinations(scores, 2))
     differences = {(a, b): _differences(scores, a, b) for a, b in names}
@@ -54,7 +54,7 @@ def compare(scores: Scores, seed: int) -> Standings:
     rivals = {p.b if p.a == leader else p.a: p for p in pairs if leader in (p.a, p.b)}
     if all(pair.significant and _lead(pair, leader) > 0 for pair in rivals.values()):
         return Standings(pairs, leader, _win(leader, rivals))
-    return Standings(pairs, None, _no_win(leader, rivals, scores, len(pairs)))
+    return Standings(pairs, None, _no_win(leader, rivals, scores, len(pairs), unit))
 
 
 def _differences(scores: Scores, a: str, b: str) -> list[float]:
@@ -84,22 +84,24 @@ def _win(leader: str, rivals: dict[str, Pair]) -> str:
     )
 
 
-def _no_win(leader: str, rivals: dict[str, Pair], scores: Scores, comparisons: int) -> str:
+def _no_win(
+    leader: str, rivals: dict[str, Pair], scores: Scores, comparisons: int, unit: str
+) -> str:
     if unmatched := [name for name, pair in rivals.items() if not pair.n]:
         return (
             f"No winner: {leader} cannot be compared with {listed(unmatched)}, "
-            "because no question was scored for both."
+            f"because no {unit} was scored for both."
         )
     if ahead := [n for n, p in rivals.items() if p.significant and _lead(p, leader) < 0]:
         return (
             f"No winner: {leader} leads most pairs but trails {listed(ahead)}, "
-            "because failed calls left the pairs with different questions."
+            f"because failed calls left the pairs with different {unit}s."
         )
     tied = {name: pair for name, pair in rivals.items() if not pair.significant}
     closest, pair = min(tied.items(), key=lambda item: _lead(item[1], leader))
     if _lead(pair, leader) <= 0:
         return (
-            f"{listed([leader, *tied])} are tied after {count_of(pair.n, 'question')}; "
+            f"{listed([leader, *tied])} are tied after {count_of(pair.n, unit)}; "
             f"a gap of up to {max(map(abs, pair.ci)) * 100:.1f} points is still possible."
         )
     more = max(
@@ -110,7 +112,7 @@ def _no_win(leader: str, rivals: dict[str, Pair], scores: Scores, comparisons: i
     whom = "the two" if list(tied) == [closest] else listed([leader, *tied])
     return (
         f"{leader} leads {closest} by {_lead(pair, leader) * 100:.1f} points, but {whom} are "
-        f"statistically tied ({describe_p(pair.p)}); about {_rounded_up(more):,} more questions "
+        f"statistically tied ({describe_p(pair.p)}); about {_rounded_up(more):,} more {unit}s "
         "would settle it if the gap holds."
     )
 

@@ -1,5 +1,6 @@
 """One contestant's outcomes, question by question."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -10,21 +11,22 @@ from podium.stats.intervals import Interval, effective_size, standard_error, wil
 class Tally:
     """Answers to one question are not independent, so every figure here groups them."""
 
-    right: Counter[str] = field(default_factory=Counter)
+    # Partial credit counts as that share of a right answer.
+    right: dict[str, float] = field(default_factory=dict)
     scored: Counter[str] = field(default_factory=Counter)
     # Replies that the judge gave no verdict on.
     undecided: Counter[str] = field(default_factory=Counter)
 
-    def add(self, question: str, correct: bool | None) -> None:
+    def add(self, question: str, correct: float | None) -> None:
         if correct is None:
             self.undecided[question] += 1
         else:
             self.scored[question] += 1
-            self.right[question] += correct
+            self.right[question] = self.right.get(question, 0) + correct
 
     @property
     def accuracy(self) -> float | None:
-        return self.right.total() / self.scored.total() if self.scored else None
+        return math.fsum(self.right.values()) / self.scored.total() if self.scored else None
 
     @property
     def has_repeats(self) -> bool:
@@ -42,5 +44,7 @@ class Tally:
 
     def supposing(self, correct: bool) -> "Tally":
         """As it would be if every missing verdict went one way."""
-        right = self.right + self.undecided if correct else self.right
-        return Tally(right, self.scored + self.undecided)
+        scored = self.scored + self.undecided
+        return Tally(
+            {q: self.right.get(q, 0) + correct * self.undecided[q] for q in scored}, scored
+        )

@@ -72,6 +72,7 @@ def test_columns_by_name_in_a_spreadsheet(folder):
     ("text", "message"),
     [
         ("question,answer\nWhy?,Because", "--columns response=NAME"),
+        ("question,answer,response,correct,podium_verdict\nA?,a,a,y,right\nB?,b,b,y,", "is gone"),
         ("question,response\nWhy?,Because", "recognised as the answer"),
         ("question,answer,response,correct\nWhy?,a,b,maybe", "row 2: the label 'maybe'"),
     ],
@@ -129,3 +130,11 @@ def test_an_audit_gives_the_error_rate_in_each_direction(sums, folder):
     assert rejects["ci"][0] < rejects["rate"] < rejects["ci"][1]
     assert result["disagreements"][0]["response"][0] != "'"
     assert command_json("judge", "run", "--audit", 5)["audit"].endswith("audit-2.csv")
+
+
+def test_only_a_messages_content_is_graded(folder):
+    responses = [{"content": "Lima", "reasoning": "Havana"}, ["Havana", "Lima"], ["Havana"]]
+    rows = [{"question": "Capital of Cuba?", "answer": "Havana", "response": r} for r in responses]
+    (folder / "chat.json").write_text(json.dumps(rows))
+    verdicts = command_json("judge", "chat.json", "--no-report")["verdicts"]
+    assert [verdict["correct"] for verdict in verdicts] == [False, None, True]

@@ -59,7 +59,7 @@ def summarize(
     return GradingResult(
         run=run,
         complete=sum(trial.finished for trial in played.values()) == len(answers),
-        finding=_finding(graded, confusion, standings, len(disagreements)),
+        finding=_finding(graded, confusion, standings, len(disagreements), setup),
         warnings=[
             *failure_warnings("The judge", [one.failure for one in graded if one.failure]),
             *missing_verdict_warnings(tallies),
@@ -104,7 +104,7 @@ def _score(name: str, graded: list[_Graded], tally: Tally) -> GradedScore:
     return GradedScore(
         name,
         n=len(scored),
-        correct=tally.right.total(),
+        correct=sum(bool(one.correct) for one in scored),
         no_answer=sum(not g.correct and bool(no_answer_cause(reply_of(g.answer))) for g in scored),
         failed=sum(one.failure is not None for one in graded),
         accuracy=tally.accuracy,
@@ -169,12 +169,17 @@ def _in_row_order(graded: list[_Graded], setup: GradingSetup) -> list[RowVerdict
 
 
 def _finding(
-    graded: list[_Graded], confusion: Confusion | None, standings: Standings, changed: int
+    graded: list[_Graded],
+    confusion: Confusion | None,
+    standings: Standings,
+    changed: int,
+    setup: GradingSetup,
 ) -> str:
     if confusion:
-        agreement = confusion.agreement
+        agreement, whose = confusion.agreement, "audited" if setup.keeps_verdicts else "new"
         return (
-            f"The verdicts agree with {agreement.rate:.1%} of {count_of(confusion.n, 'label')}: "
+            f"The {whose} verdicts agree with {agreement.rate:.1%} of "
+            f"{count_of(confusion.n, 'label')}: "
             f"{count_of(confusion.false_positive, 'wrong reply was', 'wrong replies were')} "
             f"judged right, and {count_of(confusion.false_negative, 'right one')} wrong."
         )

@@ -62,7 +62,7 @@ def _log(
         players.append(
             Player(
                 seat.name,
-                f"{seat.model.provider}/{seat.model.name}",
+                seat.model.full_name,
                 setup.kind_of(seat.model),
                 colors[seat.name],
                 seat.native_reasoning or seat.model.provider in ("hf", "bot"),

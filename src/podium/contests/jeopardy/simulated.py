@@ -3,17 +3,20 @@
 import json
 import math
 import random
+import re
 from dataclasses import dataclass
 
 from podium.records import Question, Reply, Request
 
 _GUESSES = ("Zanzibar", "a marmoset", "Nebuchadnezzar", "the bassoon", "Ruritania", "a trebuchet")
 _FINAL_DIFFICULTY = 1400
+# Optional words and alternatives, which no player would say.
+_BRACKETED = re.compile(r"(?:^|\s)\([^()]*\)(?=\s|$)")
 
 
 def crib(question: Question, value: int) -> dict[str, str]:
     """What a simulated player needs, to be right or wrong on purpose."""
-    answer = question.answers[0]
+    answer = " ".join(_BRACKETED.sub(" ", question.answers[0]).split()) or question.answers[0]
     letters = [chr(ord("A") + place) for place in range(len(question.choices))]
     wrong = [guess for guess in letters or _GUESSES if guess.lower() not in answer.lower()]
     return {

@@ -1,7 +1,7 @@
 """The game statistics as tables, for the terminal and the page, and as CSV rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -100,14 +100,9 @@ def _knowledge(seats: list[SeatStats]) -> Table:
     }
     if not any(seat.ci for seat in seats):
         del columns["95% interval"]
-    return table_of("What did they know?", seats, columns, list(_knowledge_notes(seats)))
-
-
-def _knowledge_notes(seats: list[SeatStats]) -> Iterator[str]:
-    for seat in seats:
-        if seat.no_answer:
-            yield f"No answer from {seat.name}: {figures.counted(seat.no_answer_causes)}."
-    yield from figures.method_notes(sum((Counter(seat.methods) for seat in seats), Counter()))
+    methods = sum((Counter(seat.methods) for seat in seats), Counter())
+    notes = [*figures.no_answer_notes(seats), *figures.method_notes(methods)]
+    return table_of("What did they know?", seats, columns, notes)
 
 
 def _confidence(seats: list[SeatStats]) -> Table:

@@ -4,10 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from podium.contests.quiz.result import QuizResult
-from podium.contests.quiz.score import best_first
 from podium.engine.manifest import Manifest
 from podium.report.charts import Bar, inline_svg, rate_bars
 from podium.report.colors import seat_colors
+from podium.report.figures import best_first
 from podium.report.page import write_page
 
 

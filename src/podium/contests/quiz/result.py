@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from podium.contests.quiz.answers import stored_answers
-from podium.contests.quiz.score import QuizScore, best_first
+from podium.contests.quiz.score import QuizScore
 from podium.contests.quiz.table import scores_table
 from podium.engine.reader import read_journal
 from podium.judging.judges import no_answer_cause
 from podium.records import Question
+from podium.report.figures import best_first
 from podium.report.result import RunResult, data_frame
 from podium.report.shared_tables import SpendRow, accuracy_pairs_table, spend_table
 from podium.report.tables import Table

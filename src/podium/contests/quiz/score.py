@@ -39,7 +39,3 @@ class QuizScore:
     cost: float | None
     cost_per_correct: float | None
     local: bool
-
-
-def best_first(scores: list[QuizScore]) -> list[QuizScore]:
-    return sorted(scores, key=lambda score: (score.accuracy is None, -(score.accuracy or 0)))

@@ -113,7 +113,7 @@ def _score(seat: SeatRecord, counts: _Counts, spend: Spend, planned: int) -> Qui
     judged = counts.methods.total()
     return QuizScore(
         name=seat.name,
-        model=f"{seat.model.provider}/{seat.model.name}",
+        model=seat.model.full_name,
         n=n,
         correct=correct,
         wrong=counts.outcomes["wrong"],

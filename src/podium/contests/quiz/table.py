@@ -22,16 +22,12 @@ def scores_table(scores: list[QuizScore]) -> Table:
     if any(s.pending for s in scores):
         columns["Not asked"] = lambda s: f"{s.pending:,}"
     if any(s.judge_score for s in scores):
-        columns["Score of 10"] = lambda s: (
-            f"{s.judge_score:.1f}" if s.judge_score else figures.MISSING
-        )
+        columns["Score of 10"] = lambda s: figures.score_of_ten(s.judge_score)
     return table_of("Who is best?", scores, columns, list(_notes(scores)))
 
 
 def _notes(scores: list[QuizScore]) -> Iterator[str]:
-    for score in scores:
-        if score.no_answer:
-            yield f"No answer from {score.name}: {figures.counted(score.no_answer_causes)}."
+    yield from figures.no_answer_notes(scores)
     if forms := [s for s in scores if s.question_form is not None]:
         rates = ", ".join(f"{s.name} {s.question_form:.0%}" for s in forms)
         yield f"In the form of a question: {rates}."

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from podium.errors import Cause, FatalError, InputError
-from podium.models.base import ModelInfo
+from podium.models.base import ModelInfo, Tokenizer
 from podium.models.hf.checkpoint import Checkpoint
 from podium.models.hf.job import Job
 from podium.models.hf.options import decoding_for, read_options
+from podium.models.hf.quiet import quiet_transformers
 from podium.models.hf.worker import WORKER
 from podium.records import Reply, Request
+from podium.text import shorten
 
 # Computing stops within a layer. A download or a load cannot be stopped, and is not waited for.
 _CLOSE_PATIENCE_S = 0.8
@@ -43,6 +45,15 @@ class LocalModel:
             return await asyncio.wrap_future(job.result)
         finally:
             self._jobs.discard(job)
+
+    def tokenizer(self) -> Tokenizer:
+        try:
+            quiet_transformers()
+            from podium.models.hf.counting import LocalTokenizer
+
+            return LocalTokenizer(self._checkpoint, self._params)
+        except Exception as error:  # Loaders raise every kind.
+            raise InputError(f"Cannot load {self.info.name}: {shorten(str(error), 400)}") from None
 
     async def close(self) -> None:
         for job in list(self._jobs):

@@ -28,7 +28,7 @@ class Network:
         self.placement = placement
         self.label = label
         config = model.config.get_text_config(decoder=True)
-        self.window = _window(config)
+        self.window = window_of(config)
         ends = model.generation_config.eos_token_id
         self.vocabulary_size: int = model.get_input_embeddings().weight.shape[0]
         self.end_tokens: set[int] = {
@@ -83,7 +83,7 @@ class Network:
         return self._model(input_ids=torch.tensor(tokens, device=device), **arguments)
 
 
-def load(checkpoint: Checkpoint, placement: Placement) -> Network:
+def load_tokenizer(checkpoint: Checkpoint) -> Any:
     trust = checkpoint.trust_remote_code
     advice = "Set tokenizer to the model or folder that has it."
     try:
@@ -95,10 +95,15 @@ def load(checkpoint: Checkpoint, placement: Placement) -> Network:
     # Without its files, transformers makes up a tokenizer that knows no words.
     if not tokenizer.decode(tokenizer.encode("a"), skip_special_tokens=True):
         raise InputError(f"It has no tokenizer. {advice}")
+    return tokenizer
+
+
+def load(checkpoint: Checkpoint, placement: Placement) -> Network:
+    tokenizer = load_tokenizer(checkpoint)
     loaded: Any = AutoModelForCausalLM.from_pretrained(
         checkpoint.weights.folder,
         dtype=placement.dtype,
-        trust_remote_code=trust,
+        trust_remote_code=checkpoint.trust_remote_code,
         output_loading_info=True,
     )
     model, report = loaded
@@ -112,7 +117,7 @@ def load(checkpoint: Checkpoint, placement: Placement) -> Network:
     return Network(model.to(placement.device).eval(), tokenizer, placement, label)
 
 
-def _window(config: Any) -> int | None:
+def window_of(config: Any) -> int | None:
     sizes = (getattr(config, name, None) for name in _WINDOW_NAMES)
     window = next((size for size in sizes if isinstance(size, int) and size > 0), None)
     rope = getattr(config, "rope_parameters", None) or {}

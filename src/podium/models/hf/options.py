@@ -28,7 +28,7 @@ class Options(Struct, frozen=True):
     temperature: Annotated[float, Meta(ge=0, le=100)] | None = None
     top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
     top_k: Annotated[int, Meta(ge=0)] | None = None
-    repetition_penalty: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    repetition_penalty: Annotated[float, Meta(gt=0, le=100)] | None = None
     do_sample: bool | None = None
     max_new_tokens: _Count | None = None
     max_tokens: _Count | None = None
@@ -78,7 +78,7 @@ def decoding_for(request: Request, options: Options) -> Decoding:
         temperature=temperature,
         top_p=options.top_p or 1.0,
         top_k=options.top_k or 0,
-        repetition_penalty=options.repetition_penalty,
+        repetition_penalty=options.repetition_penalty or request.repetition_penalty or 1.0,
         seed=secrets.randbits(63) if request.seed is None else request.seed,
         max_tokens=options.max_new_tokens or options.max_tokens or request.max_tokens,
         stop=(options.stop,) if isinstance(options.stop, str) else options.stop,

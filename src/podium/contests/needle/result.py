@@ -1,0 +1,133 @@
+"""What a needle run returns. These fields are also the keys of `--json`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from podium.contests.needle.cells import CellResult, stored_runs
+from podium.contests.needle.score import NeedleScore
+from podium.engine.reader import read_journal
+from podium.report import figures
+from podium.report.result import RunResult, data_frame
+from podium.report.shared_tables import SpendRow, pairs_table, spend_table
+from podium.report.tables import Heatmap, Table, table_of
+from podium.stats.standings import Pair
+from podium.text import count_of, listed
+
+if TYPE_CHECKING:
+    import pandas
+
+_COUNTED_NOTES = {
+    "calibrated": "Lengths for {} are calibrated from the service's own counts; see --tokenizer.",
+    "estimated": "Lengths for {} are estimated at four bytes a token; see --tokenizer.",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class NeedleResult(RunResult):
+    source: str
+    task: str
+    lengths: list[int]
+    depths: list[float]
+    repeats: int
+    threshold: float
+    contestants: list[NeedleScore]
+    cells: list[CellResult]
+    pairs: list[Pair]
+    winner: str | None
+
+    def describe(self) -> str:
+        grid = f"{count_of(len(self.lengths), 'length')} by {count_of(len(self.depths), 'depth')}"
+        repeats = f", {self.repeats} times each" if self.repeats > 1 else ""
+        return f"{grid}{repeats}, in {self.source}. Task: {self.task}."
+
+    def heatmaps(self) -> list[Heatmap]:
+        found = {(c.contestant, c.length, c.depth): c for c in self.cells}
+
+        def value(cell: CellResult) -> float | str:
+            return cell.status.replace("_", " ") if cell.found is None else cell.found
+
+        return [
+            Heatmap(
+                f"{seat.name}: percent found, by depth and by length in tokens",
+                [f"{length:,}" for length in self.lengths],
+                [f"{round(depth, 1):g}%" for depth in self.depths],
+                [
+                    [value(found[seat.name, n, depth]) for n in self.lengths]
+                    for depth in self.depths
+                ],
+            )
+            for seat in self.contestants
+        ]
+
+    def tables(self) -> list[Table]:
+        seats = figures.best_first(self.contestants)
+        shown = [self._scores_table(seats), self._reach_table(seats)]
+        if self.pairs:
+            note = "Points on the n cells scored for both; p by a sign-flip test, Holm-corrected."
+            shown.append(pairs_table(self.pairs, note, figures.points))
+        spends = [SpendRow(s.name, s.tokens, s.cost, s.local, s.latency, s.timing) for s in seats]
+        return [*shown, spend_table(spends, self.judge)]
+
+    def to_pandas(
+        self, table: Literal["cells", "contestants", "pairs", "answers"] = "cells"
+    ) -> "pandas.DataFrame":
+        """A row for each cell, each contestant, each pair, or each reply."""
+        return data_frame(self, table, ("cells", "contestants", "pairs"), self._answers)
+
+    def _answers(self) -> list[dict[str, Any]]:
+        with read_journal(self.run) as journal:
+            runs = stored_runs(journal, journal.required_manifest())
+        return [
+            run.cell._asdict()
+            | {"status": run.status, "no_answer": run.no_answer, "judge_score": run.judge_score}
+            | {"found": run.score("lenient"), "strict": run.score("strict")}
+            | {"response": run.attempt and run.attempt.reply and run.attempt.reply.text}
+            for run in runs
+        ]
+
+    def _scores_table(self, seats: list[NeedleScore]) -> Table:
+        columns: dict[str, Callable[[NeedleScore], str]] = {
+            "Contestant": lambda s: s.name,
+            "Found": lambda s: figures.percent(s.accuracy),
+            "95% interval": lambda s: figures.percent_range(s.ci) if s.n else figures.MISSING,
+            "Strict": lambda s: figures.percent(s.strict),
+            "Judge of 10": lambda s: figures.score_of_ten(s.judge_score),
+            "No answer": lambda s: f"{s.no_answer:,}",
+            "Failed": lambda s: f"{s.failed:,}",
+            "Not tested": lambda s: f"{s.not_tested:,}",
+            "Not asked": lambda s: f"{s.pending:,}",
+        }
+        if self.judge is None:
+            del columns["Judge of 10"]
+        if not any(seat.pending for seat in seats):
+            del columns["Not asked"]
+        return table_of("How often was it found?", seats, columns, list(_notes(seats)))
+
+    def _reach_table(self, seats: list[NeedleScore]) -> Table:
+        def effective(seat: NeedleScore) -> str:
+            if seat.effective_length is None:
+                return f"under {self.lengths[0]:,}" if seat.by_length[0].n else figures.MISSING
+            is_open = not any(one.n for one in seat.by_length if one.at > seat.effective_length)
+            return f"{seat.effective_length:,}{' or more' if is_open else ''}"
+
+        columns: dict[str, Callable[[NeedleScore], str]] = {
+            "Contestant": lambda s: s.name,
+            "Effective length": effective,
+            "Lost in the middle": lambda s: figures.points(s.lost_in_the_middle),
+            "95% interval": lambda s: (
+                " to ".join(map(figures.points, s.lost_in_the_middle_ci or ())) or figures.MISSING
+            ),
+        }
+        notes = [
+            f"Effective length: the longest up to which it finds {self.threshold:.0%} or more.",
+            "Lost in the middle: points of accuracy in the outer thirds, less the middle third.",
+        ]
+        return table_of("How much context can it use?", seats, columns, notes)
+
+
+def _notes(seats: list[NeedleScore]) -> Iterator[str]:
+    yield from figures.no_answer_notes(seats)
+    for method, note in _COUNTED_NOTES.items():
+        if names := [seat.name for seat in seats if seat.counted == method]:
+            yield note.format(listed(names))

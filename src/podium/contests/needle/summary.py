@@ -1,0 +1,87 @@
+"""Works out a needle run's result from its stored records."""
+
+from collections.abc import Iterator
+
+from podium.contests.needle.cells import Run, by_cell, knows_answer, stored_runs
+from podium.contests.needle.result import NeedleResult
+from podium.contests.needle.score import NeedleScore, score_seat, tally_of
+from podium.contests.needle.setup import NeedleSetup
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.engine.spend import spend_by_seat
+from podium.report.result import cut_off_warnings, failure_warnings, judge_spend, total_of
+from podium.stats.standings import Standings, compare
+from podium.text import count_of
+
+
+def summarize(journal: JournalReader, manifest: Manifest) -> NeedleResult:
+    setup, spends = manifest.read_setup(NeedleSetup), spend_by_seat(journal, manifest)
+    runs = stored_runs(journal, manifest)
+    theirs = {
+        s.name: [r for r in runs if r.cell.contestant == s.name] for s in manifest.contestants
+    }
+    scores = [
+        score_seat(
+            s, theirs[s.name], setup, spends[s.role, s.name], knows_answer(journal, setup, s.name)
+        )
+        for s in manifest.contestants
+    ]
+    if len(scores) > 1:
+        shares = {name: tally_of(own, setup).shares() for name, own in theirs.items()}
+        standings = compare(shares, manifest.seed, unit="cell")
+    else:
+        standings = Standings([], None, _lone_finding(scores[0], setup))
+    warnings = [text for score in scores for text in _warnings(score, theirs[score.name])]
+    if repeated := [
+        run.cell.length for run in runs if run.attempt and run.attempt.haystack_repeated
+    ]:
+        warnings.append(
+            f"The haystack is too short, and was repeated from {min(repeated):,} tokens."
+        )
+    controls = len(scores) if setup.own else 0
+    return NeedleResult(
+        run=journal.folder,
+        complete=len(journal.finished_trials()) == len(runs) + controls,
+        finding=standings.finding,
+        warnings=warnings,
+        judge=judge_spend(manifest, spends),
+        cost=total_of(spend.cost for spend in spends.values()),
+        report=None,
+        source=setup.source,
+        task="a fixed needle" if setup.own else setup.task,
+        lengths=list(setup.lengths),
+        depths=list(setup.depths),
+        repeats=manifest.sizes["repeats"],
+        threshold=setup.threshold,
+        contestants=scores,
+        cells=[cell for cell, _ in by_cell(runs)],
+        pairs=standings.pairs,
+        winner=standings.winner,
+    )
+
+
+def _lone_finding(only: NeedleScore, setup: NeedleSetup) -> str:
+    if only.accuracy is None:
+        return f"No cell was scored for {only.name}."
+    found = f"{only.name} found {only.accuracy:.1%} over {count_of(only.n, 'prompt')}"
+    if only.effective_length:
+        return f"{found}, and {setup.threshold:.0%} or more up to {only.effective_length:,} tokens."
+    if only.by_length[0].n:
+        return f"{found}, and under {setup.threshold:.0%} even at {setup.lengths[0]:,} tokens."
+    return f"{found}."
+
+
+def _warnings(score: NeedleScore, runs: list[Run]) -> Iterator[str]:
+    if score.knows_answer:
+        yield (
+            f"{score.name} gives the answer even without the needle, so its scores do not show "
+            "that it read the context. Choose a needle that cannot be guessed."
+        )
+    yield from cut_off_warnings(score.name, score.no_answer_causes, score.n)
+    if held := sum(bool(run.no_answer and run.attempt and run.attempt.lenient) for run in runs):
+        replies = count_of(held, "unfinished reply", "unfinished replies")
+        yield f"{replies} from {score.name} held the answer, and still scored 0."
+    lost = [run.failure for run in runs if run.failure and run.status == "failed"]
+    yield from failure_warnings(score.name, lost)
+    unjudged = [run.failure for run in runs if run.failure and run.status == "scored"]
+    yield from failure_warnings(f"The judge, on {score.name}", unjudged)

@@ -1,0 +1,232 @@
+import dataclasses
+import json
+import logging
+import re
+from collections import Counter
+
+import pytest
+
+import podium
+from podium.api.needle import NeedleOptions, NeedleSettings
+from podium.contests.needle.tasks import CLASSIC
+from tests.support.browser import CHROMIUM, open_page
+from tests.support.fake_openai import error_response, json_response
+from tests.support.needles import NEEDLE, context_of, reader, serving
+from tests.support.runs import command, command_json, questions_sent
+
+pytestmark = pytest.mark.usefixtures("quick_retries")
+BLIND_TO_THE_MIDDLE = reader(lambda depth, words: not 0.3 < depth < 0.7)
+OWN = {"needle": "The parrot is called Ptolemy.", "question": "Its name?", "answer": "Ptolemy"}
+
+
+def play(models=("openai/a",), **options):
+    defaults = {"lengths": [500, 1000, 2000], "depths": [0, 50, 100], "out": "run", "report": False}
+    return podium.needle(models, **defaults | options)
+
+
+def test_a_model_that_is_blind_to_the_middle_gives_exactly_that_heatmap(serve):
+    serve(respond=serving(blind=BLIND_TO_THE_MIDDLE, sharp=reader()))
+    words = ["needle", "-m", "openai/blind", "-m", "openai/sharp", "--out", "run", "--no-report"]
+    words += ["--lengths", "1000:4000:4", "--depths", "0:100:6"]
+    result = command_json(*words)
+    found = [cell["found"] for cell in result["cells"]]
+    assert found == [1, 1, 0, 0, 1, 1] * 4 + [1] * 24
+    assert all(abs(cell["actual_depth"] - cell["depth"]) < 2 for cell in result["cells"])
+    blind, sharp = result["contestants"]
+    assert [(s["lost_in_the_middle"], s["effective_length"]) for s in (blind, sharp)] == [
+        (1, None),
+        (0, 4000),
+    ]
+    assert [one["accuracy"] for one in blind["by_depth"]] == [1, 1, 0, 0, 1, 1]
+    assert (result["winner"], result["pairs"][0]["p"]) == ("sharp", pytest.approx(2 / 2**8))
+    shown = command(*words).stdout
+    assert re.search(r"20%( +100){4}\n +40%( +0){4}\n", shown)
+    assert "calibrated" in shown
+
+
+def test_the_effective_length_ends_at_the_first_drop(serve):
+    serve(respond=serving(a=reader(lambda depth, words: depth < 0.9 or not 700 < words < 1500)))
+    assert play().contestants[0].effective_length == 500
+    assert play(threshold=60).contestants[0].effective_length == 2000
+
+
+def test_needles_are_fresh_for_each_cell_and_repeat_and_shared_by_contestants(serve):
+    server = serve(respond=serving(a=reader(), b=reader()))
+    result = play(["openai/a", "openai/b"], repeats=2)
+    codes = Counter(m[1] for request in server.requests if (m := NEEDLE.search(request.texts[-1])))
+    assert (len(codes), set(codes.values())) == (18, {2})
+    assert {(cell.n, cell.found) for cell in result.cells} == {(2, 1)}
+
+
+def test_an_overflow_is_not_tested_and_a_silent_cut_is_failed(serve):
+    def respond(request):
+        words = len(" ".join(request.texts).split())
+        if request.model == "small" and words > 800:
+            return error_response(400, "context_length_exceeded", "Too long")
+        if words > 1650:
+            choices = [{"message": {"content": "No idea"}, "finish_reason": "stop"}]
+            return json_response({"choices": choices, "usage": {"prompt_tokens": 1650}})
+        return reader()(request.texts[-1])
+
+    serve(respond=respond)
+    result = play(["openai/small", "openai/cutting"])
+    statuses = [cell.status for cell in result.cells if cell.depth == 50]
+    assert statuses == ["scored", "not_tested", "not_tested", "scored", "scored", "failed"]
+    assert {cell.found for cell in result.cells} == {1, None}
+    assert [(s.accuracy, s.not_tested, s.failed) for s in result.contestants] == [
+        (1, 6, 0),
+        (1, 0, 3),
+    ]
+    assert result.complete
+    assert "prompt truncated" in result.warnings[0]
+
+
+def test_a_folder_is_read_in_order_in_any_encoding_and_repeated(serve, folder, caplog):
+    server = serve()
+    (folder / "docs" / "b").mkdir(parents=True)
+    (folder / "docs" / "b" / "1.md").write_text("Second, the café.\r\nIt was “shut”.", "cp1252")
+    (folder / "docs" / "a.txt").write_text("First, Zürich.", "utf-16")
+    (folder / "docs" / "c.pdf").write_bytes(b"%PDF-1.7")
+    (folder / "docs" / ".hidden").write_text("Never.")
+    result = play(haystack="docs", lengths=[300], depths=[100])
+    opening = "First, Zürich.\n\nSecond, the café.\nIt was “shut”.\n\nFirst,"
+    assert context_of(server.requests[-1].texts[-1]).startswith(opening)
+    assert "was repeated" in result.warnings[0]
+    assert "c.pdf" in caplog.text
+    (folder / "docs").rename("moved")
+    assert podium.resume("run", report=False) == result
+
+
+def test_one_control_call_finds_a_needle_that_is_known_anyway(serve, folder):
+    def respond(request):
+        return "Ptolemy!" if request.model == "knows" or "Ptolemy" in request.texts[-1] else "Polly"
+
+    server = serve(respond=respond)
+    (folder / "prompt.txt").write_text('{question} {"x": 1}\n{context}')
+    result = play(["openai/knows", "openai/reads"], prompt="prompt.txt", system="Be terse.", **OWN)
+    asked = [
+        r.texts
+        for r in questions_sent(server, "reads")
+        if r.texts[-1].startswith('Its name? {"x": 1}')
+    ]
+    assert Counter((system, text.count(OWN["needle"])) for system, text in asked) == {
+        ("Be terse.", 1): 9,
+        ("Be terse.", 0): 1,
+    }
+    assert [(s.accuracy, s.knows_answer) for s in result.contestants] == [(1, True), (1, False)]
+    assert result.warnings[0].startswith("knows gives the answer even without the needle")
+
+
+def test_the_preset_is_the_studys_and_a_refused_parameter_is_left_out(serve, caplog):
+    def respond(request):
+        if request.model == "fussy" and "repetition_penalty" in request.body:
+            return error_response(400, "invalid_request_error", "Unknown: repetition_penalty")
+        return (
+            "Eat a sandwich and sit in Dolores Park."
+            if CLASSIC.needle in request.texts[-1]
+            else "?"
+        )
+
+    server = serve(respond=respond)
+    plan = command_json("needle", "-m", "openai/a", "--preset", "slm", "--dry-run")
+    assert plan["calls"] == 35 * 35 + 1 + 3
+    with caplog.at_level(logging.INFO, "podium"):
+        result = play(["openai/a", "openai/fussy"], preset="slm")
+    assert [(s.accuracy, s.strict) for s in result.contestants] == [(1, 0), (1, 0)]
+    sampling = {"temperature": 0.7, "repetition_penalty": 1.3, "max_tokens": 100}
+    body = questions_sent(server, "a")[-1].body
+    assert body.items() >= sampling.items()
+    assert body["messages"][0]["role"] == "system"
+    assert "fussy does not accept a repetition penalty" in caplog.text
+
+
+def test_a_chain_and_a_count_can_be_solved_from_the_prompt_alone(folder):
+    def follow(category, clue):
+        known = [re.search(r"with the value (\d+)", clue)[1]]
+        for name, value in re.findall(r"Variable (\w+) is set to (\w+)\.", clue):
+            known += [name] if value in known else []
+        return ", ".join(known[1:])
+
+    def tally(category, clue):
+        words = ", ".join(re.findall(r"Signal log: ([^.]+)\.", clue)).split(", ")
+        return ", ".join(word for word, _ in Counter(words).most_common(3))
+
+    for task, model in (("multihop", follow), ("frequent", tally)):
+        (score,) = play([model], task=task, out=task).contestants
+        assert (score.accuracy, score.strict, score.counted) == (1, 1, "estimated")
+
+
+def test_a_judges_failure_is_not_a_one_and_a_run_can_be_judged_again(serve):
+    def respond(request, verdict):
+        return verdict if request.model.startswith("judge") else reader()(request.texts[-1])
+
+    server = serve(respond=lambda request: respond(request, "Quite good."))
+    result = play(judge="openai/judge")
+    assert {(cell.found, cell.judge_score) for cell in result.cells} == {(1, None)}
+    assert not result.complete
+    assert "10: fully accurate" in questions_sent(server, "judge")[0].texts[0]
+    server.config = dataclasses.replace(server.config, respond=lambda r: respond(r, '{"score": 9}'))
+    assert podium.resume("run", report=False).contestants[0].judge_score == 9
+    server.config = dataclasses.replace(server.config, respond=lambda r: respond(r, "3"))
+    server.requests.clear()
+    again = command_json("judge", "run", "--judge", "openai/judge2", "--no-report")
+    assert {(v["score"], v["correct"], v["earlier"]) for v in again["verdicts"]} == {
+        (3, False, True)
+    }
+    assert {request.model for request in server.requests} == {"judge2"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"needle": "Only this"}, "all three of"),
+        ({**OWN, "task": "multihop"}, "makes its own needles"),
+        ({"depths": "0,0.5,1"}, "are percentages"),
+        ({"lengths": [100], "task": "frequent"}, "leaves no haystack"),
+        ({"haystack": "missing.txt"}, "missing.txt"),
+        ({**OWN, "haystack": "parrot.txt"}, "already contains the needle"),
+        ({"prompt": "parrot.txt"}, r"needs \{context\}"),
+        ({"tokenizer": "parrot.json"}, "is not a tokenizer"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_call(serve, folder, options, message):
+    server = serve()
+    (folder / "parrot.txt").write_text("Hello. The parrot is\ncalled Ptolemy.")
+    (folder / "parrot.json").write_text(json.dumps(OWN))
+    with pytest.raises(podium.InputError, match=message):
+        play(**options)
+    assert server.requests == []
+
+
+def test_the_typed_keywords_are_the_settings():
+    assert set(NeedleOptions.__annotations__) == set(NeedleSettings.model_fields)
+
+
+def test_a_chat_model_and_a_base_model_are_measured_in_their_own_tokens(folder):
+    models = ["hf/HuggingFaceTB/SmolLM2-135M-Instruct", "hf/distilbert/distilgpt2"]
+    result = play(models, lengths=[250, 9000], depths=[50], max_tokens=30)
+    assert [cell.status for cell in result.cells] == ["scored", "not_tested"] * 2
+    for cell, score in zip(result.cells[::2], result.contestants, strict=True):
+        assert 243 <= cell.tokens <= 250
+        assert 0 < score.tokens.input - cell.tokens < 60  # The rest is its test call.
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_a_click_shows_the_reply_and_the_score_can_be_switched(require, folder, width):
+    def wordy(category, clue):
+        return "</script><img src=x onerror=alert(1)> ptolemys" if "Ptolemy" in clue[:200] else "?"
+
+    result = play({"<b>amy</b>": wordy}, report=True, **OWN)
+    size = {"width": width, "height": 900}
+    with open_page(require(*CHROMIUM), result.report.resolve().as_uri(), viewport=size) as page:
+        cells = page.locator(".map button")
+        assert cells.all_inner_texts() == ["100%"] * 3 + ["0%"] * 6
+        cells.nth(1).click()
+        assert "<b>amy</b>: 1,000 tokens, depth 0%" in page.inner_text("#detail")
+        assert "</script><img src=x onerror=alert(1)> ptolemys" in page.inner_text("#detail")
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
+        assert "1,000 tokens, depth 50%" in page.inner_text("#detail")
+        page.get_by_label("Strict").check()
+        assert cells.all_inner_texts() == ["0%"] * 9
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
