@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt -e
-EXTRAS := local,pandas,bedrock,dev
+EXTRAS := local,rag,tune,cluster,pandas,bedrock,dev
 
 .PHONY: install demo test lint
 
