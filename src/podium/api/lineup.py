@@ -56,6 +56,7 @@ class _Choice(NamedTuple):
 class Lineup:
     def __init__(self, config_path: Path | None, contest: str | None = None) -> None:
         self._contest = contest
+        self._configs: dict[tuple[Role, str], SeatConfig] = {}
         self.config_path = find_config(config_path)
         self.config: Config = load_config(self.config_path)
         listed_seats = [self._with_shared_api(seat) for seat in self.config.contestants]
@@ -105,6 +106,9 @@ class Lineup:
         seats, judge_seat = self.contestants(models, defaults), self.judge(judge)
         warn_of_shared_lab(judge_seat, {seat.name: seat.model.info.name for seat in seats})
         return [*seats, judge_seat] if judge_seat else seats, judge_seat
+
+    def config_of(self, seat: Contestant) -> SeatConfig:
+        return self._configs[seat.role, seat.name]
 
     def votes_for(self, judge: Contestant | None) -> int | None:
         """The file's number of votes, if there is a judge to cast them."""
@@ -192,6 +196,7 @@ class Lineup:
 
     def _seat(self, choice: _Choice, name: str, role: Role, defaults: Defaults) -> Contestant:
         config = choice.config
+        self._configs[role, name] = config
         model = self._model(choice, name, role)
         own_system = getattr(config, "system", None) if role == "contestant" else None
         _warn_if_overridden(name, config, own_system, defaults)
