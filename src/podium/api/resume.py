@@ -1,15 +1,12 @@
 """`podium.resume`: finishes a stored run."""
 
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from podium.api.jeopardy import reopen_jeopardy
-from podium.api.judge import reopen_judge
 from podium.api.lineup import Lineup
-from podium.api.needle import reopen_needle
 from podium.api.notices import show_notices
-from podium.api.quiz import reopen_quiz
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import RunSettings
 from podium.api.validation import dotted
@@ -20,12 +17,7 @@ from podium.errors import InputError
 from podium.report.result import RunResult
 
 Reopen = Callable[[JournalReader, list[Contestant], Manifest, RunSettings], Session[Any]]
-_CONTESTS: dict[str, Reopen] = {
-    "quiz": reopen_quiz,
-    "jeopardy": reopen_jeopardy,
-    "needle": reopen_needle,
-    "judge": reopen_judge,
-}
+_CONTESTS = ("quiz", "jeopardy", "needle", "tictactoe", "rank", "judge")
 
 
 def resume(
@@ -60,4 +52,6 @@ def prepare_resume(given: RunSettings) -> Session[RunResult]:
         seats = lineup.reseat(stored)
         parts = {name: getattr(stored, name) for name in ("settings", "sizes", "setup")}
         manifest = new_manifest(stored.contest, seats, lineup, settings, **parts)
-        return _CONTESTS[stored.contest](journal, seats, manifest, settings)
+        wiring = importlib.import_module(f"podium.api.{stored.contest}")
+        reopen: Reopen = getattr(wiring, f"reopen_{stored.contest}")
+        return reopen(journal, seats, manifest, settings)
