@@ -1,0 +1,110 @@
+"""Divides questions into those a model may learn from, and those it is tested on."""
+
+import datetime
+import hashlib
+import logging
+import re
+import unicodedata
+from typing import NamedTuple
+
+from podium.errors import InputError
+from podium.records import Question
+from podium.seeds import derive_seed
+from podium.text import count_of
+
+logger = logging.getLogger("podium")
+
+# The first day of the test side, or the share of the questions that are not tested.
+Split = datetime.date | float
+
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’‘`]")
+# Signs are kept where they are arithmetic, so that 2+3 does not repeat 2*3.
+_PUNCTUATION = re.compile(
+    r"""[!"#$(),.:;?\[\]_{}«»“”„…¿¡–—、。]|[-*/](?! ?\d)|(?<=[^\W\d]{2})[-/]"""
+)
+_SIGN = re.compile(r"[-+*/=<>^%×÷−]")
+
+
+class Sides(NamedTuple):
+    earlier: list[Question]
+    test: list[Question]
+    # How many questions left the test side because the earlier side has them too.
+    repeats: int
+
+
+def parse_split(value: object) -> Split:
+    """A date, a year (its first day), or a share such as 0.8 or 80%."""
+    if isinstance(value, datetime.date):
+        return datetime.date(value.year, value.month, value.day)
+    text = str(value).strip()
+    try:
+        if re.fullmatch(r"\d{4}(-\d\d-\d\d)?", text):
+            return datetime.date.fromisoformat(text if "-" in text else f"{text}-01-01")
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        if 0 < share < 1:
+            return share
+    except ValueError:
+        pass
+    raise ValueError("should be a date such as 2011-01-01, or a share such as 0.8")
+
+
+def question_key(question: Question) -> str:
+    """The same for repeats, whatever their category, case, accents, punctuation or option order.
+
+    Tuned models store these keys, so the way they are made must never change.
+    """
+    options = sorted(map(_normalised, question.choices))
+    parts = (_normalised(question.context), _normalised(question.text), *options)
+    return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()
+
+
+def split_questions(questions: list[Question], split: Split, seed: int) -> Sides:
+    """Both sides keep the file's order, and neither is empty."""
+    if isinstance(split, datetime.date):
+        earlier, later = _by_date(questions, split)
+    else:
+        earlier, later = _by_share(questions, split, seed)
+    seen = set(map(question_key, earlier))
+    test = [question for question in later if question_key(question) not in seen]
+    if not test:
+        raise InputError(f"--split {split} leaves nothing to test: every question is a repeat.")
+    return Sides(earlier, test, len(later) - len(test))
+
+
+def _by_date(
+    questions: list[Question], first_day: datetime.date
+) -> tuple[list[Question], list[Question]]:
+    dates = [question.date for question in questions if question.date]
+    if not dates:
+        raise InputError(
+            f"--split {first_day} needs a date column. Name one with --columns date=…, "
+            "or split by share, as in --split 0.8."
+        )
+    if not min(dates) < first_day <= max(dates):
+        raise InputError(
+            f"--split {first_day} leaves one side empty. "
+            f"The questions run from {min(dates)} to {max(dates)}."
+        )
+    if undated := len(questions) - len(dates):
+        logger.warning("Left out %s with no date.", count_of(undated, "question"))
+    earlier = [question for question in questions if question.date and question.date < first_day]
+    return earlier, [q for q in questions if q.date and q.date >= first_day]
+
+
+def _by_share(
+    questions: list[Question], share: float, seed: int
+) -> tuple[list[Question], list[Question]]:
+    size = round(share * len(questions))
+    if not 0 < size < len(questions):
+        raise InputError(
+            f"--split {share} leaves one side empty, with {count_of(len(questions), 'question')}."
+        )
+    shuffled = sorted((q.id for q in questions), key=lambda id_: derive_seed(seed, f"split/{id_}"))
+    kept = set(shuffled[:size])
+    return [q for q in questions if q.id in kept], [q for q in questions if q.id not in kept]
+
+
+def _normalised(text: str) -> str:
+    plain = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text).casefold())
+    words = _PUNCTUATION.sub(" ", plain.replace("&", " and "))
+    return " ".join(_SIGN.sub(r" \g<0> ", words).split()) or plain
