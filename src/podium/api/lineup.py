@@ -18,6 +18,7 @@ from podium.api.config import (
 )
 from podium.api.prices import find_price
 from podium.api.providers import open_model, split_model
+from podium.api.tuned import as_tuned, underlying_seat
 from podium.api.validation import dotted
 from podium.engine.contestant import Contestant, Limits, Role
 from podium.engine.manifest import Manifest, SeatRecord
@@ -27,6 +28,7 @@ from podium.models import function
 from podium.models.base import Model
 from podium.models.endpoint import Timeouts
 from podium.text import listed, printable
+from podium.tuning.store import ADAPTER_NAME, Store, Tuned
 
 logger = logging.getLogger("podium")
 
@@ -57,6 +59,8 @@ class Lineup:
     def __init__(self, config_path: Path | None, contest: str | None = None) -> None:
         self._contest = contest
         self._configs: dict[tuple[Role, str], SeatConfig] = {}
+        # The seats of the run that is being continued.
+        self._earlier: dict[tuple[Role, str], SeatRecord] = {}
         self.config_path = find_config(config_path)
         self.config: Config = load_config(self.config_path)
         listed_seats = [self._with_shared_api(seat) for seat in self.config.contestants]
@@ -116,6 +120,7 @@ class Lineup:
 
     def reseat(self, manifest: Manifest) -> list[Contestant]:
         """A stored run's seats. Endpoints and keys come from this machine, never from the run."""
+        self._earlier = {(seat.role, seat.name): seat for seat in manifest.seats}
         return [self._reseat(stored) for stored in manifest.seats]
 
     def _reseat(self, stored: SeatRecord) -> Contestant:
@@ -197,10 +202,17 @@ class Lineup:
     def _seat(self, choice: _Choice, name: str, role: Role, defaults: Defaults) -> Contestant:
         config = choice.config
         self._configs[role, name] = config
-        model = self._model(choice, name, role)
+        native_reasoning = not {name, config.model}.isdisjoint(self.config.native_reasoning)
+        notes: dict[str, Any] = {"system": defaults.system}
+        if tuned := self._find_tuned(config.model, self._earlier.get((role, name))):
+            config = underlying_seat(tuned, config, self.config.api, self._listed)
+            notes |= {"tuned": tuned.label, "tuned_in": str(tuned.folder.resolve().parents[1])}
+            adapter = tuned.folder / ADAPTER_NAME
+            model: Model = as_tuned(self._model(_Choice(config, {}), name, role, adapter), tuned)
+        else:
+            model = self._model(choice, name, role)
         own_system = getattr(config, "system", None) if role == "contestant" else None
         _warn_if_overridden(name, config, own_system, defaults)
-        source = choice.source and choice.source | {"system": defaults.system}
         return Contestant(
             name,
             model,
@@ -212,11 +224,20 @@ class Lineup:
             limits=Limits(**config.limits.model_dump()),
             price=find_price(model.info, config.price),
             color=getattr(config, "color", None),
-            native_reasoning=not {name, config.model}.isdisjoint(self.config.native_reasoning),
-            source=source,
+            native_reasoning=native_reasoning,
+            source=choice.source and choice.source | notes,
         )
 
-    def _model(self, choice: _Choice, seat: str, role: Role) -> Model:
+    def _find_tuned(self, model: str, earlier: SeatRecord | None) -> Tuned | None:
+        """A run keeps the version that it began with, and finds it from any working folder."""
+        label = str(earlier.source.get("tuned", "")) if earlier else ""
+        if earlier and label and model in (label, label.partition("@")[0]):
+            found = Store(Path(earlier.source.get("tuned_in", ""))).find(label)
+            return found or Store().find(label)
+        # Nor does a model that was tuned since take over a seat of the same name.
+        return None if earlier and earlier.model.name == model else Store().find(model)
+
+    def _model(self, choice: _Choice, seat: str, role: Role, adapter: Path | None = None) -> Model:
         config = choice.config
         if config.speaks and not choice.function:
             provider, name = config.speaks, config.model
@@ -230,12 +251,13 @@ class Lineup:
             )
             found = choice.function or function.import_function(name)
             return function.FunctionModel(found, seat, arguments)
+        return open_model(provider, name, config.params, config.api, self.timeouts, adapter)
+
+    @property
+    def timeouts(self) -> Timeouts:
         usual = Timeouts()
         total = self.config.timeout_s or usual.total_s
-        timeouts = Timeouts(
-            total, self.config.idle_timeout_s or self.config.timeout_s or usual.idle_s
-        )
-        return open_model(provider, name, config.params, config.api, timeouts)
+        return Timeouts(total, self.config.idle_timeout_s or self.config.timeout_s or usual.idle_s)
 
 
 def warn_of_shared_lab(judge: Contestant | None, models: Mapping[str, str]) -> None:

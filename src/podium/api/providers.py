@@ -1,6 +1,7 @@
 """From a model's name to its adapter."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from podium.api.config import Api
@@ -9,6 +10,7 @@ from podium.errors import InputError
 from podium.models.base import Model
 from podium.models.endpoint import Endpoint, Timeouts, find_endpoint
 from podium.models.services import SERVICES
+from podium.tuning.store import Store
 
 PROVIDERS = (*SERVICES, "hf", "python", "bot")
 
@@ -17,7 +19,12 @@ def split_model(model: str, seats: Mapping[str, object]) -> tuple[str, str]:
     """The provider and its name for the model. `seats` are the other names that were allowed."""
     provider, slash, name = model.partition("/")
     if not slash:
+        store = Store()
         others = f" Or name a seat of podium.yaml. {suggest(model, seats)}" if seats else ""
+        if tuned := store.names():
+            others += f" Or name a tuned model. {suggest(model, tuned)}"
+        else:
+            others += f" There are no tuned models in {store.folder}."
         raise InputError(
             f"{model!r} needs a provider, as in openai/{model} or ollama/{model}.{others}"
         )
@@ -32,12 +39,18 @@ def split_model(model: str, seats: Mapping[str, object]) -> tuple[str, str]:
 
 
 def open_model(
-    provider: str, name: str, params: Mapping[str, Any], api: Api | None, timeouts: Timeouts
+    provider: str,
+    name: str,
+    params: Mapping[str, Any],
+    api: Api | None,
+    timeouts: Timeouts,
+    adapter: Path | None = None,
 ) -> Model:
+    """`adapter` is a folder of LoRA weights, for an hf/ model."""
     if provider == "hf":
         from podium.models import hf
 
-        return hf.open_model(name, params)
+        return hf.open_model(name, params, adapter)
     api = api or Api()
     protocol = SERVICES[provider].protocol
     if protocol == "bedrock":

@@ -7,18 +7,21 @@ Only the modules from `runner` down import torch.
 
 from collections.abc import Mapping
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from podium.errors import missing_extra
 from podium.models.base import Model
 
 
-def open_model(name: str, params: Mapping[str, Any]) -> Model:
+def open_model(name: str, params: Mapping[str, Any], adapter: Path | None = None) -> Model:
     """Check `ORG/MODEL`, `ORG/MODEL@revision` or a folder. The first call loads the weights."""
     if not all(map(find_spec, ["torch", "transformers", "psutil"])):
         raise missing_extra("hf/ models", "local")
+    if adapter and not find_spec("peft"):
+        raise missing_extra("A tuned model", "tune")
     from podium.models.hf.checkpoint import find_checkpoint
     from podium.models.hf.model import LocalModel
     from podium.models.hf.options import read_options
 
-    return LocalModel(name, find_checkpoint(name, read_options(params)), params)
+    return LocalModel(name, find_checkpoint(name, read_options(params), adapter), params)

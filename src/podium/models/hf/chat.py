@@ -112,6 +112,16 @@ class Chat:
         shown = [token for token in tokens if token not in self._hidden]
         return str(self._tokenizer.decode(shown, clean_up_tokenization_spaces=False))
 
+    def end_of_turn(self, end_tokens: set[int], arguments: dict[str, Any]) -> int:
+        """Of a model's end tokens, the one that its template closes a reply with."""
+        if self._template:
+            with suppress(*_TEMPLATE_FAULTS, StopIteration):
+                turns = [Message("user", "Hi"), Message("assistant", _PROBE)]
+                after = self._render(turns, arguments, done=True).rpartition(_PROBE)[2]
+                return next(token for token in self._encode(after) if token in end_tokens)
+        usual: int | None = self._tokenizer.eos_token_id
+        return usual if usual in end_tokens else min(end_tokens)
+
     def _up_to_the_answer(self, text: str, turns: list[Message], arguments: dict[str, Any]) -> str:
         """The prompt, with whatever the model writes before an answer, and no thoughts."""
         with suppress(*_TEMPLATE_FAULTS):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from podium.errors import InputError
@@ -21,21 +22,27 @@ class Checkpoint:
     dtype: str | None
     device: str | None
     trust_remote_code: bool
+    # LoRA weights, merged into the others on loading.
+    adapter: Source | None = None
 
     @property
     def version(self) -> str:
         parts = [self.weights.version, self.dtype]
         if self.tokenizer != self.weights:
             parts.append(f"tokenizer {self.tokenizer.version}")
+        if self.adapter:
+            parts.append(f"adapter {self.adapter.version[:12]}")
         return " ".join(filter(None, parts))
 
     def fetch(self) -> None:
         self.weights.fetch(self.weights.settings_files + self.weights.weight_files)
         if self.tokenizer != self.weights:
             self.tokenizer.fetch(self.tokenizer.settings_files)
+        if self.adapter:
+            self.adapter.fetch([])
 
 
-def find_checkpoint(name: str, options: Options) -> Checkpoint:
+def find_checkpoint(name: str, options: Options, adapter: Path | None = None) -> Checkpoint:
     quiet_hub()
     revision = None if options.revision is None else str(options.revision)
     weights = tokenizer = find_source(name, revision, "config.json")
@@ -50,7 +57,8 @@ def find_checkpoint(name: str, options: Options) -> Checkpoint:
     if options.tokenizer:
         tokenizer = find_source(options.tokenizer, None, "tokenizer_config.json")
     device = None if options.device == "auto" else options.device
-    return Checkpoint(weights, tokenizer, options.dtype, device, options.trust_remote_code)
+    lora = adapter and find_source(str(adapter.resolve()), None, "adapter_model.safetensors")
+    return Checkpoint(weights, tokenizer, options.dtype, device, options.trust_remote_code, lora)
 
 
 def _read_config(source: Source) -> dict[str, Any]:

@@ -100,6 +100,18 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
 
 def load(checkpoint: Checkpoint, placement: Placement) -> Network:
     tokenizer = load_tokenizer(checkpoint)
+    model = load_weights(checkpoint, placement)
+    if checkpoint.adapter:
+        from peft import PeftModel
+
+        # Merged, so that a tuned model runs as fast as its base.
+        adapted = PeftModel.from_pretrained(model, checkpoint.adapter.folder, torch_device="cpu")
+        model = adapted.merge_and_unload()
+    label = f"{checkpoint.weights.place}@{checkpoint.weights.version[:12]}"
+    return Network(model.to(placement.device).eval(), tokenizer, placement, label)
+
+
+def load_weights(checkpoint: Checkpoint, placement: Placement) -> Any:
     loaded: Any = AutoModelForCausalLM.from_pretrained(
         checkpoint.weights.folder,
         dtype=placement.dtype,
@@ -113,8 +125,7 @@ def load(checkpoint: Checkpoint, placement: Placement) -> Network:
             f"Its files lack {count_of(len(missing), 'tensor')}, such as {missing[0]}. "
             "Name a complete causal language model."
         )
-    label = f"{checkpoint.weights.place}@{checkpoint.weights.version[:12]}"
-    return Network(model.to(placement.device).eval(), tokenizer, placement, label)
+    return model
 
 
 def window_of(config: Any) -> int | None:

@@ -1,0 +1,1 @@
+"""Fine-tuning: the examples, the two ways to train on them, and the models that result."""

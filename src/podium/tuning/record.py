@@ -1,0 +1,79 @@
+"""What is kept about a tuned model. Users own these files, so every later version opens them."""
+
+import datetime
+import hashlib
+from typing import Any
+
+import msgspec
+
+from podium.models.base import ModelInfo
+from podium.records import Record
+
+FORMAT_VERSION = 1
+
+
+class Recipe(Record, frozen=True):
+    """How it is trained. What is None is left to the service."""
+
+    epochs: int
+    seed: int
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    lora_rank: int | None = None
+
+
+class Task(Record, frozen=True):
+    """All that decides the result. Work that was broken off goes on only for an equal task."""
+
+    base: ModelInfo
+    recipe: Recipe
+    # A hash of the training and validation conversations.
+    examples: str
+    params: dict[str, Any] = {}
+
+    @property
+    def is_hosted(self) -> bool:
+        return self.base.provider != "hf"
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()[:12]
+
+
+class Loss(Record, frozen=True):
+    """Nats for each token of the answers."""
+
+    step: int
+    training: float | None = None
+    validation: float | None = None
+
+
+class Outcome(Record, frozen=True):
+    losses: tuple[Loss, ...] = ()
+    trained_tokens: int | None = None
+    # A service's names for the job and for the model that it made.
+    job: str = ""
+    model: str = ""
+
+
+class TunedRecord(Record, frozen=True):
+    format: int
+    created: datetime.datetime
+    podium_version: str
+    task: Task
+    # The task's digest when it was made, which names this version for good.
+    id: str
+    outcome: Outcome
+    # The question file's name.
+    source: str
+    # `question_key` of each question that it was trained on.
+    trained_on: tuple[str, ...]
+    validation_examples: int = 0
+    split: str | None = None
+    # For hf/: the name that opens exactly the base's weights, and their commit or fingerprint.
+    weights: str = ""
+    weights_version: str = ""
+    # The seat whose `api` block led to the service. The block may hold secrets, so is not kept.
+    api_of: str | None = None
+    # Dollars; None if unknown.
+    cost: float | None = None
