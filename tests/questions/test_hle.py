@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import podium
 from podium.errors import InputError
 from podium.questions import hle
 from podium.questions.reader import read_questions
@@ -23,7 +24,7 @@ ROWS = [
 ]
 
 
-def exam(without=()):
+def exam(without=(), rows=ROWS):
     records = [
         {
             "id": f"id{number}",
@@ -35,11 +36,11 @@ def exam(without=()):
             "author_name": "",
             "rationale": "Because.",
             "rationale_image": {"bytes": b"\x89PNG", "path": None},
-            "raw_subject": f"Subject {number}",
+            "raw_subject": f"Subject {number % 7}",
             "category": "Other",
             "canary": "Invented",
         }
-        for number, (question, answer, kind, image) in enumerate(ROWS, 1)
+        for number, (question, answer, kind, image) in enumerate(rows, 1)
     ]
     file = io.BytesIO()
     pq.write_table(pa.Table.from_pylist(records).drop_columns(without), file, row_group_size=3)
@@ -85,6 +86,17 @@ def test_the_text_only_rows_are_read_by_their_type(keep_media, downloaded):
 def test_the_broad_category_can_be_chosen(downloaded):
     read = read_questions("hle", columns={"category": "category"})
     assert {question.category for question in read.questions} == {"Other"}
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_game_keeps_the_exam_private_or_says_that_it_does_not(redact, downloaded, caplog):
+    rows = [(f"SECRET {n}? {text}", *rest) for n in range(20) for text, *rest in ROWS]
+    downloaded.write_bytes(exam(rows=rows))
+    result = podium.jeopardy("hle", mock=True, short=True, redact=redact)
+    shared = [result.report, *result.run.glob("games/*")]
+    assert any("SECRET" in path.read_text("utf-8") for path in shared) != redact
+    assert ("Add --redact" in caplog.text) != redact
+    assert json.loads(result.games[0].log.read_bytes())["turns"][0]["category"][:7] == "Subject"
 
 
 def test_a_file_of_that_name_comes_first_but_a_folder_does_not(downloaded, tmp_path):

@@ -1,6 +1,7 @@
 """`podium.jeopardy`: wires questions, players and a judge into games."""
 
 import itertools
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Unpack
@@ -21,21 +22,21 @@ from podium.api.settings import (
 )
 from podium.api.validation import dotted
 from podium.contests.jeopardy.board import Board, Dealer
-from podium.contests.jeopardy.log import ReasoningLog
-from podium.contests.jeopardy.logs import log_path, stored_games, write_log
+from podium.contests.jeopardy.logs import REPLAY_SUFFIX, log_path, write_games
 from podium.contests.jeopardy.play import Jeopardy
 from podium.contests.jeopardy.result import JeopardyResult, summarize
 from podium.contests.jeopardy.setup import JeopardySetup
 from podium.contests.jeopardy.simulated import PERSONAS
 from podium.engine.contestant import Contestant
-from podium.engine.folder import write_whole
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.errors import InputError
+from podium.questions import hle
+from podium.text import count_of
 
 MOST_PLAYERS = 8
 DEFAULT_VOTES = 3
-_REPLAY = "replay.html"
+logger = logging.getLogger("podium")
 
 
 class JeopardySettings(RunSettings, QuestionSettings, SeatSettings, JudgeSettings):
@@ -95,12 +96,21 @@ def prepare_jeopardy(
         raise InputError(f"A game has room for {MOST_PLAYERS} players, not {len(players)}.")
     read = load_questions(file, settings, settings.seed)
     dealer = Dealer(read.questions, short=settings.short)
+    if left_out := sum(not question.category for question in read.questions):
+        logger.info("Left out %s without a category.", count_of(left_out, "question"))
+    if read.name == hle.NAME and not settings.redact:
+        logger.warning(
+            "The exam's text must stay private, and the logs and replays will hold it. "
+            "Add --redact before you share them."
+        )
     boards = [dealer.deal(settings.seed + game) for game in range(settings.games)]
     grading = choose_grading(settings, lineup, judge_seat, read.questions, DEFAULT_VOTES)
     rules = settings.model_dump(
         include={"ties", "clue_timeout", "buzz_threshold", "stated_confidence"}
     )
-    setup = JeopardySetup(read.name, grading, redact=settings.redact, **rules)
+    # Logs and replays are shared, so they do not say where on this machine the file is.
+    source = Path(read.name).name if Path(read.name).exists() else read.name
+    setup = JeopardySetup(source, grading, redact=settings.redact, **rules)
     # Another player would change every game, so here the line-up cannot grow.
     fixed = {"players": players, "short": settings.short, **rules}
     manifest = new_manifest(
@@ -132,25 +142,18 @@ def _session(
     boards: list[Board], seats: list[Contestant], manifest: Manifest, settings: RunSettings
 ) -> Session[JeopardyResult]:
     contest = Jeopardy(boards, seats, manifest.read_setup(JeopardySetup))
-    return Session(contest, seats, manifest, settings, summarize, _publish)
+    return Session(contest, seats, manifest, settings, _summarize, _publish)
+
+
+def _summarize(journal: JournalReader, manifest: Manifest) -> JeopardyResult:
+    return summarize(journal, manifest)
 
 
 def _publish(result: JeopardyResult, journal: JournalReader, with_pages: bool) -> JeopardyResult:
-    manifest, logs = journal.required_manifest(), []
-    for log, played in stored_games(journal, manifest):
-        logs.append(log)
-        reasoning = None if log.redacted else ReasoningLog(seed=log.seed, turns=played.reasoning)
-        write_log(result.run, log, reasoning)
-        replay = None
-        if with_pages:
-            from podium.contests.jeopardy.replay import render_replay
-
-            replay = render_replay(log, reasoning)
-        write_whole(log_path(result.run, log.seed, _REPLAY), replay)
     if not with_pages:
+        write_games(journal, with_replays=False)
         return result
     from podium.contests.jeopardy.page import write_report
 
-    games = [replace(g, replay=log_path(result.run, g.seed, _REPLAY)) for g in result.games]
-    result = replace(result, games=games)
-    return replace(result, report=write_report(result, logs, manifest))
+    games = [replace(g, replay=log_path(result.run, g.seed, REPLAY_SUFFIX)) for g in result.games]
+    return replace(result, games=games, report=write_report(result, journal))

@@ -1,5 +1,6 @@
 """`podium stats`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +31,8 @@ def stats(
 
     logs = gather_games(sources)
     found, games = game_stats(logs), sum(log.complete for log in logs)
+    for warning in found.warnings:
+        logging.getLogger("podium").warning(warning)
     path = write_stats(found, sources, out)
     if as_json:
         print_json({"games": games, "csv": str(path), **msgspec.to_builtins(found)})

@@ -2,6 +2,7 @@ import dataclasses
 import json
 import random
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import pytest
 
 import podium
 from podium.api.jeopardy import JeopardyOptions, JeopardySettings
+from podium.api.stats import gather_games
+from podium.contests.jeopardy.page import write_report
+from podium.engine.reader import read_journal
 from tests.support import games
 from tests.support.fake_openai import STALL, completion_response, error_response
 from tests.support.games import answer, kind_of, play_at_random, right_answer
@@ -182,8 +186,10 @@ def test_an_outage_makes_the_game_wait_and_changes_nothing(serve, play, broken):
         [],
     )
     assert so_far == moves(log_of(whole))[: len(so_far)] != moves(log_of(whole))
+    copy = Path(shutil.copy(waiting.games[0].log, "copy.json"))
     server.config = dataclasses.replace(server.config, respond=play_at_random)
     resumed = podium.resume("run", report=False)
+    assert [log.complete for log in gather_games([copy, resumed.run])] == [True]
     assert resumed.complete
     assert moves(log_of(resumed)) == moves(log_of(whole))
 
@@ -245,7 +251,8 @@ def test_functions_can_play(play):
     assert len(result.to_pandas("answers")) == 93
 
 
-def test_redacting_leaves_subjects_and_scores(serve, play):
+@pytest.mark.parametrize("afterwards", [False, True])
+def test_redacting_leaves_subjects_and_scores(serve, play, afterwards):
     def respond(request):
         said = answer(right_answer(request), explanation="SECRET", quip="SECRET")
         if "plus 4" in request.texts[-1]:
@@ -256,13 +263,72 @@ def test_redacting_leaves_subjects_and_scores(serve, play):
     full = play(report=True)
     scores, files = log_of(full)["scores"], list(full.run.glob("games/*"))
     assert [path.name for path in files if "SECRET" not in path.read_text("utf-8")] == []
-    play(report=True, redact=True)
-    result = podium.resume("run")
+    assert "SECRET" in full.report.read_text("utf-8")
+    if afterwards:
+        result = full
+        with read_journal(full.run) as journal:
+            write_report(full, journal, redact=True)
+    else:
+        play(report=True, redact=True)
+        result = podium.resume("run")
     assert (log_of(result)["scores"], log_of(result)["redacted"]) == (scores, True)
     assert log_of(result)["turns"][0]["category"].startswith("Topic")
     for path in (result.report, *result.run.glob("games/*")):
         assert not re.search(r"SECRET|000 plus|\b\d{1,2}00[1-4]\b\"", path.read_text("utf-8"))
     assert (result.run / ".gitignore").read_text() == "*\n"
+
+
+def test_each_answer_names_the_call_that_it_was_read_from(serve, play):
+    def respond(request):
+        if request.model == "bob" and len(request.texts) == 2:
+            return "Bananas."
+        if request.model == "cy":
+            return "Bananas." if len(request.texts) > 2 else '{"response": "Atlantis"}'
+        return answer(right_answer(request))
+
+    serve(respond=answering(respond))
+    result = play()
+    rows = result._answers()
+    assert Counter((row["contestant"], row["call"][-5:], row["outcome"]) for row in rows) == {
+        ("amy", "try/0", "right"): 31,
+        ("bob", "try/1", "right"): 31,
+        ("cy", "try/0", "wrong"): 31,
+    }
+    with read_journal(result.run) as journal:
+        for row in rows:
+            asked = journal.request(row["call"]).messages[1].content
+            assert f"Category: {row['category']}" in asked
+            assert row["question"] in asked
+            assert (row["response"] in row["answers"]) == row["correct"]
+            assert row["method"] in ("rule", "estimate")
+    for name, score in result.games[0].scores.items():
+        assert sum(row["change"] for row in rows if row["contestant"] == name) == score
+
+
+def test_players_are_told_when_the_form_of_a_question_is_required(serve, play):
+    def respond(request):
+        is_told = "form of a question" in request.texts[-1]
+        return answer(f"What is {right_answer(request)}?" if is_told else right_answer(request))
+
+    serve(respond=answering(respond))
+    assert play(THREE[:1], require_question_form=True).contestants[0].accuracy == 1
+
+
+def test_an_option_needs_no_question_form(folder):
+    rows = [f"{q.category},{q.text},{q.answers[0]},7,A" for q in games.clues()]
+    (folder / "options.csv").write_text("\n".join(["category,question,A,B,answer", *rows]))
+    result = podium.jeopardy(
+        "options.csv", [lambda category, clue: "A"], require_question_form=True, report=False
+    )
+    assert result.contestants[0].accuracy == 1
+
+
+def test_dropped_questions_are_counted_and_logs_keep_paths_private(folder, caplog):
+    caplog.set_level("INFO", "podium")
+    path = games.write_clues(folder)
+    path.write_text(f"{path.read_text()}\n,100,What is 1 plus 1?,2")
+    assert log_of(podium.jeopardy(path, mock=True, report=False))["source"] == "clues.csv"
+    assert "Left out 1 question without a category." in caplog.text
 
 
 def test_mock_is_offline_labelled_and_has_the_fixed_keys(serve, folder):

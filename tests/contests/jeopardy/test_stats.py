@@ -7,12 +7,19 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import podium
-from podium.api.stats import gather_games
+from podium.api.stats import gather_games, write_stats
+from podium.contests.jeopardy.page import charts
 from podium.contests.jeopardy.standings import game_stats
 from podium.contests.jeopardy.tables import csv_rows, tables
+from podium.engine.reader import read_journal
+from podium.engine.schema import JOURNAL_NAME
+from podium.judging.outcome import UNGRADABLE
 from podium.stats.resampling import resampled_interval, resampling_weights
 from tests.support.browser import CHROMIUM, open_page
+from tests.support.games import clues
 from tests.support.runs import command, command_json
+
+EXPLANATION = "The two numbers are added column by column and nothing needs to be carried. " * 5
 
 
 def mock(games, models=(), out="run", report=False):
@@ -24,7 +31,7 @@ def mock(games, models=(), out="run", report=False):
 def test_the_figures_agree_with_a_direct_count(folder):
     result = mock(4)
     for seat in result.contestants:
-        answers = result.to_pandas("answers").query("player == @seat.name")
+        answers = result.to_pandas("answers").query("contestant == @seat.name")
         belief, right = answers.confidence / 100, answers.correct.astype(float)
         bins = (belief - right).groupby(np.minimum(answers.confidence // 10, 9))
         board = answers[answers.value > 0]
@@ -54,6 +61,7 @@ def test_enough_games_name_a_winner(folder):
         models=["bot/scholar", lambda category, clue: ""], games=8, report=False
     )
     assert (result.winner, result.pairs[0].n) == ("scholar", 8)
+    assert result.leaders == ["scholar"]
     assert "its lead is real" in result.finding
 
 
@@ -80,6 +88,68 @@ def test_a_log_reads_as_people_save_it(log):
     (original,) = gather_games([log])
     log.write_text(log.read_text("utf-8"), encoding="utf-16", newline="\r\n")
     assert gather_games([log.parent]) == [original]
+    log.write_text(json.dumps(json.loads(log.read_bytes(), parse_int=float)))
+    assert gather_games([log]) == [original]
+
+
+def test_a_run_shared_without_its_journal_is_read_from_its_logs(log, folder):
+    expected = gather_games([folder / "run"])
+    (folder / "run" / JOURNAL_NAME).unlink()
+    assert gather_games([folder / "run"]) == expected
+
+
+def test_the_csv_never_replaces_a_log(log):
+    with pytest.raises(podium.InputError, match="names the CSV file"):
+        write_stats(game_stats(gather_games([log])), [log], out=log)
+
+
+def test_mixed_games_are_pointed_out_and_ways_of_playing_kept_apart(log, caplog):
+    def vary(content):
+        content["source"], content["players"][0]["kind"] = "other.csv", "stated"
+
+    other = log.with_name("other.json")
+    other.write_text(edited(vary)(log.read_text("utf-8")))
+    names = [seat.name for seat in game_stats(gather_games([log, other])).contestants]
+    assert names == ["scholar (simulated)", "gambler", "worrier", "scholar (stated)"]
+    assert "different questions are mixed here: other.csv and the starter pack" in caplog.text
+
+
+def test_stats_names_no_winner_where_the_run_names_none(folder):
+    rows = [f"{q.category},{q.text},{q.answers[0]}. {EXPLANATION}" for q in clues()]
+    (folder / "long.csv").write_text("\n".join(["category,question,answer", *rows]))
+    result = podium.jeopardy("long.csv", mock=True, short=True, report=False)
+    assert game_stats(gather_games([result.games[0].log])).finding == result.finding == UNGRADABLE
+
+
+def test_charts_stand_alone(folder):
+    result = mock(2)
+    with read_journal(result.run) as journal:
+        drawn = charts(result, journal.required_manifest())
+    scores = drawn["scores"](7)
+    assert [text.get_text() for text in scores.legends[0].texts] == list(result.games[0].scores)
+    ends = [line.get_ydata()[-1] for line in scores.axes[0].lines[:3]]
+    assert ends == [seat.mean_score for seat in result.contestants]
+    assert len(drawn["reliability"](7).axes) == 3
+
+
+def edited(change):
+    def rewrite(text):
+        content = json.loads(text)
+        change(content)
+        return json.dumps(content)
+
+    return rewrite
+
+
+def drop_final(log):
+    log["turns"].pop()
+    log["scores"] = scores = log["turns"][-1]["scores"]
+    log["winners"] = [max(scores, key=scores.get)]
+
+
+def reverse_the_verdicts(log):
+    for response in next(turn for turn in log["turns"] if turn["events"])["responses"]:
+        response["correct"] = not response["correct"]
 
 
 @pytest.mark.parametrize(
@@ -91,6 +161,11 @@ def test_a_log_reads_as_people_save_it(log):
             lambda text: text.replace('"change": ', '"change": 1', 1).replace("1-", "-1"),
             "do not follow",
         ),
+        (lambda text: text.replace('"method": "rule"', '"method": "Rule."'), "Invalid enum"),
+        (edited(lambda log: log["winners"].clear()), "winners do not follow"),
+        (edited(lambda log: log["turns"][3]["scores"].update(worrier=7)), "scores of turn 4"),
+        (edited(drop_final), "turns are missing"),
+        (edited(reverse_the_verdicts), "do not follow from its verdicts"),
         (lambda text: "{}", "not a Podium game log"),
     ],
 )

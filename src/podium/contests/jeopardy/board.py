@@ -1,5 +1,7 @@
 """Deals a game's board from a seed."""
 
+import hashlib
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -47,17 +49,21 @@ def clue_number(round_index: int, cell: Cell) -> int:
     return (round_index * COLUMNS + cell[0]) * ROWS + cell[1]
 
 
+def clue_id(clue: Question) -> str:
+    """From what is asked alone, since some data sets ask one clue in several categories."""
+    asked = json.dumps([folded(clue.text), clue.context, *sorted(clue.choices)])
+    return hashlib.blake2b(asked.encode(), digest_size=8).hexdigest()
+
+
 class Dealer:
     """Sorts the questions once, however many boards are dealt. Their order does not matter."""
 
     def __init__(self, questions: Sequence[Question], *, short: bool) -> None:
         self._rounds = 1 if short else 2
         pools: defaultdict[str, list[Question]] = defaultdict(list)
-        seen: set[tuple[object, ...]] = set()
+        seen: set[str] = set()
         for question in sorted(questions, key=lambda question: question.id):
-            # Some data sets ask the same clue in several categories.
-            asked = (folded(question.text), question.context, *sorted(question.choices))
-            if question.category and asked not in seen:
+            if question.category and (asked := clue_id(question)) not in seen:
                 seen.add(asked)
                 pools[folded(question.category)].append(question)
         self._pools = dict(pools)

@@ -15,13 +15,17 @@ from podium.report.figures import money
 
 def score_over_time(logs: Sequence[GameLog], colors: Mapping[str, str], width_in: float) -> Figure:
     """Each player's score after every clue, averaged over the complete games."""
-    figure = Figure(figsize=(width_in, 3.2 if width_in > 5 else 2.8), layout="constrained")
+    figure = Figure(figsize=(width_in, 3.5 if width_in > 5 else 3.2), layout="constrained")
     axes = plain_axes(figure.subplots())
     for name, color in colors.items():
         scores = np.mean([[0, *(turn.scores[name] for turn in log.turns)] for log in logs], axis=0)
         axes.plot(
             scores, color=color, linewidth=2, drawstyle="steps-post" if len(logs) == 1 else None
         )
+    # In the figure, so that an exported chart names its lines too.
+    columns = 3 if width_in > 5 else 2
+    labels = [chart_label(name, width_in / columns - 0.7) for name in colors]
+    figure.legend(axes.lines, labels, loc="outside upper left", ncols=columns, frameon=False)
     turns = logs[0].turns
     starts = [n for n, turn in enumerate(turns) if n == 0 or turn.round != turns[n - 1].round]
     names = {"jeopardy": "Round 1", "double": "Round 2", "final": "Final"}

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from podium.records import Method
+
 LOG_FORMAT = "podium-jeopardy"
 REASONING_FORMAT = "podium-jeopardy-reasoning"
 VERSION = 1
@@ -70,13 +72,15 @@ class Response(Struct, frozen=True):
     buzz: bool = False
     # None if the call or its grading failed; `failure` then has the cause.
     correct: bool | None = None
-    # rule, estimate or model; empty if there was nothing to grade.
-    method: str = ""
+    # Empty if there was nothing to grade.
+    method: Method | Literal[""] = ""
     reason: str = ""
     # cut off, refused, malformed, late or empty. The player passes, and the answer is not right.
     no_answer: str = ""
     failure: str = ""
     latency: float | None = None
+    # The key, in the run's journal, of the call that this was read from.
+    call: str = ""
 
 
 class Event(Struct, frozen=True):
@@ -117,6 +121,8 @@ class Turn(Struct, frozen=True):
     # After this clue.
     scores: dict[str, Dollars]
     control: str | None
+    # The same wherever this clue is asked. It outlasts redaction, and says nothing of the answer.
+    clue_id: str = ""
 
 
 class GameLog(Struct, frozen=True, kw_only=True):
@@ -130,6 +136,8 @@ class GameLog(Struct, frozen=True, kw_only=True):
     redacted: bool = False
     ties: Literal["latency", "seeded"] = "latency"
     judge: str | None = None
+    # False if the references are explanations and no judge read them: the verdicts are rough.
+    gradable: bool = True
     players: list[Player]
     rounds: list[Round]
     turns: list[Turn]

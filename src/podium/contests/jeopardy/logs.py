@@ -18,6 +18,7 @@ from podium.contests.jeopardy.log import (
     TokenCounts,
     Turn,
 )
+from podium.contests.jeopardy.replay import render_replay
 from podium.contests.jeopardy.setup import JeopardySetup, PlayedGame, trial_key
 from podium.engine.folder import write_whole
 from podium.engine.manifest import Manifest
@@ -26,6 +27,8 @@ from podium.engine.spend import Spend, spend_by_seat
 from podium.errors import InputError
 from podium.questions.encoding import read_text
 from podium.report.colors import seat_colors
+
+REPLAY_SUFFIX = "replay.html"
 
 
 class _Header(msgspec.Struct):
@@ -38,7 +41,7 @@ def log_path(run: Path, seed: int, suffix: str = "json") -> Path:
 
 
 def stored_games(
-    journal: JournalReader, manifest: Manifest
+    journal: JournalReader, manifest: Manifest, *, redact: bool = False
 ) -> Iterator[tuple[GameLog, PlayedGame]]:
     """In the order of their seeds, one at a time, since reasoning can be large."""
     setup = manifest.read_setup(JeopardySetup)
@@ -46,7 +49,7 @@ def stored_games(
         if played := journal.trial_record(trial_key(board.seed), PlayedGame):
             spends = spend_by_seat(journal, manifest, f"{trial_key(board.seed)}/")
             log = _log(board, played, manifest, setup, spends)
-            yield (redacted(log) if setup.redact else log), played
+            yield (redacted(log) if redact or setup.redact else log), played
 
 
 def _log(
@@ -82,6 +85,7 @@ def _log(
         complete=played.complete,
         ties=setup.ties,
         judge=manifest.judge.name if manifest.judge else None,
+        gradable=bool(manifest.judge) or not setup.grading.long_references,
         players=players,
         rounds=[*rounds, Round("final", [board.final.category], [])],
         turns=played.turns,
@@ -100,17 +104,28 @@ def redacted(log: GameLog) -> GameLog:
     return replace(log, redacted=True, turns=list(map(blank, log.turns)))
 
 
-def write_log(run: Path, log: GameLog, reasoning: ReasoningLog | None) -> None:
-    for suffix, content in (("json", log), ("reasoning.json", reasoning)):
-        text = msgspec.json.format(msgspec.json.encode(content), indent=1).decode()
-        write_whole(log_path(run, log.seed, suffix), text if content else None)
+def write_games(journal: JournalReader, *, with_replays: bool, redact: bool = False) -> None:
+    """Files that are not written now are removed, since they may hold what was redacted."""
+    for log, played in stored_games(journal, journal.required_manifest(), redact=redact):
+        reasoning = None if log.redacted else ReasoningLog(seed=log.seed, turns=played.reasoning)
+        texts = {
+            "json": _indented(log),
+            "reasoning.json": _indented(reasoning) if reasoning else None,
+            REPLAY_SUFFIX: render_replay(log, reasoning) if with_replays else None,
+        }
+        for suffix, text in texts.items():
+            write_whole(log_path(journal.folder, log.seed, suffix), text)
+
+
+def _indented(content: GameLog | ReasoningLog) -> str:
+    return msgspec.json.format(msgspec.json.encode(content), indent=1).decode()
 
 
 def read_log(path: Path) -> GameLog | None:
     """None for a reasoning file, which a pattern such as games/*.json also finds."""
     text = read_text(path)
     try:
-        header = msgspec.json.decode(text, type=_Header)
+        header = msgspec.json.decode(text, type=_Header, strict=False)
         if header.format == REASONING_FORMAT:
             return None
         if header.format != LOG_FORMAT:
@@ -120,7 +135,8 @@ def read_log(path: Path) -> GameLog | None:
                 f"{path} is from a newer version of Podium (log version {header.version}; this "
                 f"one reads up to {VERSION}). Upgrade Podium to open it."
             )
-        log = msgspec.json.decode(text, type=GameLog)
+        # Some tools save 200 again as 200.0.
+        log = msgspec.json.decode(text, type=GameLog, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path} is not a whole Podium game log: {error}.") from None
     if problem := _inconsistency(log):
@@ -139,6 +155,17 @@ def _inconsistency(log: GameLog) -> str | None:
             return f"the players of turn {turn.number} are not the game's"
         for event in turn.events:
             scores[event.player] += event.change
-    if scores != log.scores or not set(log.winners) <= scores.keys():
+            if event.correct != turn.responses[names.index(event.player)].correct:
+                return f"the events of turn {turn.number} do not follow from its verdicts"
+        if scores != turn.scores:
+            return f"the scores of turn {turn.number} do not follow from its events"
+    if scores != log.scores:
         return "its scores do not follow from its events"
+    best = [name for name in names if log.complete and scores[name] == max(scores.values())]
+    if sorted(log.winners) != sorted(best):
+        return "its winners do not follow from its scores"
+    clues = sum(len(played.categories) * (len(played.values) or 1) for played in log.rounds)
+    numbers = [turn.number for turn in log.turns]
+    if numbers != list(range(1, len(numbers) + 1)) or (log.complete and len(numbers) != clues):
+        return "turns are missing or repeated"
     return None

@@ -44,8 +44,6 @@ class Jeopardy:
         self._setup = setup
         self._contestants = [seat for seat in seats if seat.role == "contestant"]
         self._judges = [seat for seat in seats if seat.role == "judge"]
-        # Naming one of a few options leaves little to vote on.
-        self._gradings = {False: setup.grading, True: replace(setup.grading, votes=1)}
 
     def lanes(self) -> list[Lane]:
         clues = len(list(self.inputs[0].clues()))
@@ -78,7 +76,7 @@ class Jeopardy:
                 for player in players:
                     yield ExpectedCall(key, player.seat, player.clue_request(question, value))
                     for seat in self._judges:
-                        judge = ModelJudge(seat, self._gradings[bool(question.choices)])
+                        judge = ModelJudge(seat, self._setup.grading_of(question))
                         yield from judge.expected_calls(key, question, question.answers[0])
             # Nobody knows who will have control, so picks and wagers are shared out evenly.
             game = Game(board, [player.seat.name for player in players], self._setup.ties)
@@ -96,7 +94,8 @@ class Jeopardy:
             response, reasoning = await player.answer(trial, number, question, value)
         except NoReplyError as error:
             failure = error.failure
-            lost = Response(player.seat.name, failure=failure.cause)
+            call = f"{trial.key}/{player.answer_key(number, 0)}"
+            lost = Response(player.seat.name, failure=failure.cause, call=call)
             trial.advance()
             return _Answer(Sealed(lost, awaits_reply=not failure.permanent), failure=failure)
         answer = _Answer(Sealed(response), reasoning)
@@ -108,7 +107,7 @@ class Jeopardy:
     async def _graded(
         self, trial: Trial, question: Question, response: Response, reasoning: str
     ) -> _Answer:
-        judge, part = cascade(self._gradings[bool(question.choices)], *self._judges), trial.part()
+        judge, part = cascade(self._setup.grading_of(question), *self._judges), trial.part()
         verdict = await judge(part, question, response.response)
         if verdict.correct is None and part.failure:
             failure = replace(part.failure, cause=f"judge: {part.failure.cause}")

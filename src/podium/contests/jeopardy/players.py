@@ -31,34 +31,33 @@ class Player:
     def clue_request(self, question: Question, value: int) -> Request:
         if self.kind == "logprob":
             return prompts.plain_clue(question)
-        request = prompts.clue(question, value)
+        in_question_form = self.setup.grading.require_question_form
+        request = prompts.clue(question, value, in_question_form=in_question_form)
         if self.kind == "simulated":
             return replace(request, fields=request.fields | simulated.crib(question, value))
         return request
+
+    def answer_key(self, number: int, attempt: int) -> str:
+        return f"clue/{number}/seat/{self.seat.name}/try/{attempt}"
 
     async def answer(
         self, trial: Trial, number: int, question: Question, value: int
     ) -> tuple[Response, str]:
         """The response, not graded yet, and the reasoning behind it."""
-        key, request = (
-            f"clue/{number}/seat/{self.seat.name}/try",
-            self.clue_request(question, value),
-        )
-        replies = [await self._ask(trial, f"{key}/0", request)]
+        key, request = self.answer_key(number, 0), self.clue_request(question, value)
+        replies = [await self._ask(trial, key, request)]
         said = self._read(replies[0])
         is_unclear = said is None or not said.is_whole
         if self.kind == "stated" and replies[0].ending == "finished" and is_unclear:
-            replies.append(
-                await self._ask(trial, f"{key}/1", prompts.again(request, replies[0].text))
-            )
-            said = self._read(replies[1]) or said
+            again = self.answer_key(number, 1)
+            replies.append(await self._ask(trial, again, prompts.again(request, replies[0].text)))
+            second = self._read(replies[1])
+            if second or said is None:
+                said, key = second, again
         reasoning = "\n\n".join(reply.reasoning for reply in replies if reply.reasoning)
         latency = round(sum(reply.latency or 0.0 for reply in replies), 6)
-        if said is None:
-            cause = no_answer_cause(replies[-1]) or "malformed"
-            return Response(
-                self.seat.name, correct=False, no_answer=cause, latency=latency
-            ), reasoning
+        cause = "empty" if said else no_answer_cause(replies[-1]) or "malformed"
+        said = said or Said("")
         response = Response(
             self.seat.name,
             said.response,
@@ -67,8 +66,9 @@ class Player:
             said.confidence,
             buzz=bool(said.buzz and said.response),
             correct=None if said.response else False,
-            no_answer="" if said.response else "empty",
+            no_answer="" if said.response else cause,
             latency=latency,
+            call=f"{trial.key}/{key}",
         )
         return response, reasoning
 

@@ -17,7 +17,7 @@ _SYSTEM = Message(
 )
 _ANSWER_FORM = """\
 If you buzz, a right response wins the value and a wrong one loses it; the most confident buzzer \
-goes first. Passing risks nothing. Give your best response even if you pass{letter}.
+goes first. Passing risks nothing. Give your best response even if you pass{form}.
 
 Reply with one JSON object and nothing else:
 {{"explanation": "why, in a sentence or two", "response": "your answer", \
@@ -35,12 +35,13 @@ _AGAIN = Message(
 _WAGER_STEPS = (0, 0.25, 0.5, 0.75, 1)
 
 
-def clue(question: Question, value: int) -> Request:
+def clue(question: Question, value: int, *, in_question_form: bool) -> Request:
     """`value` is 0 in Final."""
     worth = f"Value: ${value:,}" if value else "This is Final Jeopardy! Your response counts."
-    letter = ", as the letter of one option" if question.choices else ""
+    form = ', in the form of a question such as "What is X?"' if in_question_form else ""
+    form = ", as the letter of one option" if question.choices else form
     asked = f"Category: {question.category}\n{worth}\nClue: {in_full(question)}"
-    request = _asking(f"{asked}\n\n{_ANSWER_FORM.format(letter=letter)}", _ANSWER_SCHEMA)
+    request = _asking(f"{asked}\n\n{_ANSWER_FORM.format(form=form)}", _ANSWER_SCHEMA)
     return replace(request, fields={"category": question.category, "clue": in_full(question)})
 
 

@@ -1,8 +1,10 @@
 """Reads what a player said, tolerantly. Nothing is made up."""
 
+import itertools
 import math
 import re
 from collections.abc import Collection
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from podium.contests.jeopardy.board import Cell
@@ -11,10 +13,15 @@ from podium.models.structured import as_bool, json_objects
 from podium.questions.selection import folded
 from podium.text import well_formed
 
-_NUMBER = re.compile(r"(-)?\$?(-)?(\d[\d,]{0,20}(?:\.\d{1,20})?|\.\d{1,20})")
+_NUMBER = re.compile(
+    r"(-)?\$?(-)?(\d[\d,]{0,20}(?:\.\d{1,20})?|\.\d{1,20})"
+    r" ?(?:(k|thousand|grand)\b|(%|percent))?",
+    re.IGNORECASE,
+)
 _CONFIDENCE = re.compile(r"[~≈]? ?(-?\d{0,9}[.,]?\d{1,20}) ?(%|percent|/ ?100)?")
 _ALL_IN = re.compile(r"all( in|-in)?|everything|max(imum)?|(a )?true daily double")
-_SPOKEN_PICK = re.compile(r"(.+) for (\$?[\d,]{3,6})\.?", re.DOTALL)
+_SPOKEN_PICK = re.compile(r"(.+) for (\$?[\d,]{3,6})[^\d]{0,20}", re.DOTALL)
+_TAKING = re.compile(r"^(I(['\u2019]ll| will) (take|have)|give me|let['\u2019]s (do|try)) ", re.I)
 _LONGEST_SPOKEN = 500
 
 
@@ -34,22 +41,29 @@ def read_answer(text: str) -> Said | None:
     fields = _last_object(text, ("response", "answer"))
     if fields is None:
         return None
+    buzz = as_bool(fields.get("buzz"))
     return Said(
         _as_text(fields.get("response", fields.get("answer"))),
         _as_text(fields.get("explanation")),
-        read_confidence(fields.get("confidence")),
-        as_bool(fields.get("buzz")),
+        read_confidence(fields.get("confidence"), buzz),
+        buzz,
         _as_text(fields.get("quip")),
     )
 
 
-def read_confidence(value: object) -> float | None:
-    """From 0 to 100. 0.8 and 1.0 are fractions; 1 and "0.8%" are percentages."""
+def read_confidence(value: object, buzz: bool | None = None) -> float | None:
+    """From 0 to 100. 0.8 is a fraction, and "0.8%" a percentage.
+
+    A bare 1 or 1.0 is either end of the scale, and the buzz tells which.
+    """
+    if isinstance(value, float):
+        value = f"{value:.9f}"
     match = _CONFIDENCE.fullmatch(str(value).strip().lower())
     if match is None:
         return None
     number = float(match[1].replace(",", "."))
-    is_fraction = not match[2] and number <= 1 and not match[1].isdecimal()
+    one_is_certain = not match[1].isdecimal() if buzz is None else buzz
+    is_fraction = not match[2] and (number < 1 or (number == 1 and one_is_certain))
     return round(max(0.0, min(100.0, number * 100 if is_fraction else number)), 6)
 
 
@@ -63,9 +77,9 @@ def read_pick(text: str, game: Game) -> Cell | None:
         return None
     if value is None or value not in game.round.values:
         return None
-    for spell in (folded, _letters):
+    for said, spell in itertools.product((name, _TAKING.sub("", name)), (folded, _letters)):
         columns = [
-            n for n, known in enumerate(game.round.categories) if spell(known) == spell(name)
+            n for n, known in enumerate(game.round.categories) if spell(known) == spell(said)
         ]
         if len(columns) == 1:
             return columns[0], game.round.values.index(value)
@@ -84,12 +98,18 @@ def _last_object(text: str, keys: Collection[str]) -> dict[str, Any] | None:
     """A model that corrects itself means its last word."""
     last = None
     for _, found in json_objects(text):
-        inner = [value for value in found.values() if isinstance(value, dict)]
-        for candidate in (found, *inner):
-            fields = {str(key).strip().lower(): value for key, value in candidate.items()}
+        outer = _by_lower_key(found)
+        inner = [_by_lower_key(value) for value in outer.values() if isinstance(value, dict)]
+        plain = {key: value for key, value in outer.items() if not isinstance(value, dict)}
+        # What the object says itself outranks what a part of it, such as a rejected guess, says.
+        for fields in (*(plain | part for part in inner), plain):
             if not fields.keys().isdisjoint(keys):
                 last = fields
     return last
+
+
+def _by_lower_key(found: dict[Any, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower(): value for key, value in found.items()}
 
 
 def _as_number(value: object) -> int | None:
@@ -101,13 +121,16 @@ def _as_number(value: object) -> int | None:
     found = _NUMBER.findall(value) if isinstance(value, str) else []
     if len(found) != 1:
         return None
-    before, after, digits = found[0]
-    return int(float(digits.replace(",", ""))) * (-1 if before or after else 1)
+    before, after, digits, thousands, percent = found[0]
+    if percent:
+        return None  # Of the score, or of the most allowed?
+    amount = Decimal(digits.replace(",", "")) * (1000 if thousands else 1)
+    return int(amount) * (-1 if before or after else 1)
 
 
 def _as_text(value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(str(item) for item in value)
+        value = ", ".join(map(str, value))
     return "" if value is None else well_formed(str(value)).strip()
 
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from podium.contests.jeopardy import tables
+from podium.contests.jeopardy.log import GameLog, Response, Turn
 from podium.contests.jeopardy.logs import log_path, stored_games
 from podium.contests.jeopardy.setup import JeopardySetup
 from podium.contests.jeopardy.standings import SeatStats, game_stats
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.engine.spend import spend_by_seat
-from podium.judging.outcome import UNGRADABLE
 from podium.records import Failure
 from podium.report.result import (
     RunResult,
@@ -50,6 +50,8 @@ class JeopardyResult(RunResult):
     games: list[GameSummary]
     # Gaps in mean score; they need two games or more.
     pairs: list[Pair]
+    # The best mean score first, then those who cannot be told apart from it.
+    leaders: list[str]
     # None unless one mean score is significantly above every other.
     winner: str | None
 
@@ -76,26 +78,56 @@ class JeopardyResult(RunResult):
     def _answers(self) -> list[dict[str, Any]]:
         with read_journal(self.run) as journal:
             return [
-                {"seed": log.seed, "turn": turn.number, "category": turn.category}
-                | {"value": turn.value, "clue": turn.clue, "answers": turn.answers}
-                | asdict(response)
+                _answer_row(log, turn, response)
                 for log, _ in stored_games(journal, journal.required_manifest())
                 for turn in log.turns
                 for response in turn.responses
             ]
 
 
-def summarize(journal: JournalReader, manifest: Manifest) -> JeopardyResult:
+def _answer_row(log: GameLog, turn: Turn, said: Response) -> dict[str, Any]:
+    """Columns that the quiz has too have its names."""
+    outcome = {True: "right", False: "wrong", None: "failed"}[said.correct]
+    return {
+        "contestant": said.player,
+        "seed": log.seed,
+        "turn": turn.number,
+        "round": log.rounds[turn.round].name,
+        "category": turn.category,
+        "value": turn.value,
+        "question_id": turn.clue_id,
+        "question": turn.clue,
+        "context": turn.context,
+        "choices": turn.choices,
+        "answers": turn.answers,
+        "response": said.response,
+        "explanation": said.explanation,
+        "quip": said.quip,
+        "confidence": said.confidence,
+        "buzz": said.buzz,
+        "correct": said.correct,
+        "outcome": "no_answer" if said.no_answer else outcome,
+        "cause": said.failure or said.no_answer or None,
+        "method": said.method or None,
+        "reason": said.reason,
+        "wager": next((w.amount for w in turn.wagers if w.player == said.player), None),
+        "change": sum(event.change for event in turn.events if event.player == said.player),
+        "latency": said.latency,
+        "call": said.call,
+    }
+
+
+def summarize(
+    journal: JournalReader, manifest: Manifest, *, redact: bool = False
+) -> JeopardyResult:
     setup, logs = manifest.read_setup(JeopardySetup), []
     failures: defaultdict[str, list[Failure]] = defaultdict(list)
-    for log, played in stored_games(journal, manifest):
+    for log, played in stored_games(journal, manifest, redact=redact):
         logs.append(log)
         for name, theirs in played.failures.items():
             # A service's error, or a judge's reply, may quote the clue.
-            failures[name] += [replace(f, message="") if setup.redact else f for f in theirs]
+            failures[name] += [replace(f, message="") if log.redacted else f for f in theirs]
     stats, spends = game_stats(logs), spend_by_seat(journal, manifest)
-    if setup.grading.long_references and manifest.judge is None:
-        stats = dataclasses.replace(stats, winner=None, finding=UNGRADABLE)
     contestants = [
         # A log counts its own game's calls; the run has paid for test calls too.
         dataclasses.replace(seat, tokens=spend.tokens, cost=spend.cost)
@@ -113,7 +145,7 @@ def summarize(journal: JournalReader, manifest: Manifest) -> JeopardyResult:
         run=journal.folder,
         complete=len(journal.finished_trials()) == manifest.sizes["games"],
         finding=stats.finding,
-        warnings=warnings,
+        warnings=[*warnings, *stats.warnings],
         judge=judge_spend(manifest, spends),
         cost=total_of(spend.cost for spend in spends.values()),
         report=None,
@@ -126,6 +158,7 @@ def summarize(journal: JournalReader, manifest: Manifest) -> JeopardyResult:
             for g in logs
         ],
         pairs=stats.pairs,
+        leaders=stats.leaders,
         winner=stats.winner,
     )
 

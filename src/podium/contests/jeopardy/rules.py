@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from podium.contests.jeopardy.board import Board, BoardRound, Cell
+from podium.contests.jeopardy.board import Board, BoardRound, Cell, clue_id
 from podium.contests.jeopardy.log import Event, Response, Turn, Wager
 from podium.records import Question
 from podium.seeds import derive_rng, derive_seed
@@ -154,6 +154,7 @@ class Game:
                 number=len(self.turns) + 1,
                 category=clue.category,
                 clue=clue.text,
+                clue_id=clue_id(clue),
                 context=clue.context,
                 choices=list(clue.choices),
                 answers=list(clue.answers),

@@ -1,10 +1,12 @@
 """What a run's manifest says about its games, and what each game's trial stores."""
 
+from msgspec.structs import replace
+
 from podium.contests.jeopardy.log import Kind, Turn
 from podium.contests.jeopardy.rules import Ties
 from podium.judging.judges import Grading
 from podium.models.base import ModelInfo
-from podium.records import Failure, Record
+from podium.records import Failure, Question, Record
 
 
 class JeopardySetup(Record, frozen=True):
@@ -16,6 +18,12 @@ class JeopardySetup(Record, frozen=True):
     # Even local models answer in JSON and state their confidence.
     stated_confidence: bool
     redact: bool
+
+    def grading_of(self, clue: Question) -> Grading:
+        """An option's letter leaves little to vote on, and cannot be put as a question."""
+        if clue.choices:
+            return replace(self.grading, votes=1, require_question_form=False)
+        return self.grading
 
     def kind_of(self, model: ModelInfo) -> Kind:
         if model.provider == "hf" and not self.stated_confidence:

@@ -1,6 +1,5 @@
 """The statistics of any set of game logs. These fields are also the keys of `--json`."""
 
-import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,18 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from podium.contests.jeopardy import measures
-from podium.contests.jeopardy.log import GameLog, Kind, Player
+from podium.contests.jeopardy import gaps, measures
+from podium.contests.jeopardy.log import GameLog, Kind
 from podium.engine.spend import Tokens
+from podium.judging.outcome import UNGRADABLE
 from podium.report.figures import money
 from podium.report.result import total_of
-from podium.seeds import derive_seed
-from podium.stats import paired
 from podium.stats.calibration import BINS, ConfidenceBin
 from podium.stats.intervals import Interval
-from podium.stats.resampling import Array, resampled_interval, resampling_weights
+from podium.stats.resampling import resampled_interval
 from podium.stats.standings import Pair, describe_p
 from podium.text import count_of, listed
+
+# Plays of each clue, beyond which further games add little.
+_MOSTLY_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -67,28 +68,41 @@ class GameStats:
     contestants: list[SeatStats]
     # Gaps in mean score, over the games that both played.
     pairs: list[Pair]
+    # The best mean score first, then those who cannot be told apart from it.
+    leaders: list[str]
     winner: str | None
     finding: str
+    warnings: list[str]
 
 
 def game_stats(logs: Sequence[GameLog]) -> GameStats:
-    seats: defaultdict[tuple[str, str], list[tuple[GameLog, Player]]] = defaultdict(list)
+    seats = _seats(logs)
+    contestants = [_seat_stats(name, games) for name, games in seats.items()]
+    pairs = gaps.score_gaps(seats)
+    warnings = gaps.reuse_warnings([log for log in logs if log.complete])
+    return GameStats(contestants, pairs, *_conclusion(logs, contestants, pairs), warnings)
+
+
+def best_first(seats: list[SeatStats]) -> list[SeatStats]:
+    return sorted(seats, key=lambda seat: (seat.mean_score is None, -(seat.mean_score or 0)))
+
+
+def _seats(logs: Sequence[GameLog]) -> dict[str, gaps.Appearances]:
+    """Logs from different runs may give one name to different models, or ways of playing."""
+    seats: defaultdict[tuple[str, str, str], gaps.Appearances] = defaultdict(list)
     for log in logs:
         for player in log.players:
-            seats[player.name, player.model].append((log, player))
-    # Logs from different runs may give one name to different models.
-    uses = Counter(name for name, _ in seats)
-    named = {n if uses[n] == 1 else f"{n} ({model})": games for (n, model), games in seats.items()}
-    contestants = [_seat_stats(name, games) for name, games in named.items()]
-    scores = {
-        name: {id(log): log.scores[player.name] for log, player in games if log.complete}
-        for name, games in named.items()
-    }
-    pairs = _pairs(scores)
-    return GameStats(contestants, pairs, *_conclusion(logs, contestants, pairs))
+            seats[player.name, player.model, player.kind].append((log, player))
+    named = {}
+    for (name, model, kind), games in seats.items():
+        namesakes = [other for other in seats if other[0] == name]
+        marks = [model] * any(m != model for _, m, _ in namesakes)
+        marks += [kind] * any(m == model and k != kind for _, m, k in namesakes)
+        named[f"{name} ({', '.join(marks)})" if marks else name] = games
+    return named
 
 
-def _seat_stats(name: str, games: list[tuple[GameLog, Player]]) -> SeatStats:
+def _seat_stats(name: str, games: gaps.Appearances) -> SeatStats:
     counts = [measures.count_game(log, player.name) for log, player in games if log.complete]
     players = [player for _, player in games]
     total: Counter[str] = Counter()
@@ -128,62 +142,46 @@ def _seat_stats(name: str, games: list[tuple[GameLog, Player]]) -> SeatStats:
     )
 
 
-def _weights(games: int) -> Array:
-    return resampling_weights(games, derive_seed(0, "games"))
-
-
 def _intervals(counts: list[Counter[str]]) -> dict[str, Interval]:
     if len(counts) < 2:
         return {}
-    weights = _weights(len(counts))
+    weights = gaps.game_weights(len(counts))
     resampled = measures.figures(lambda key: weights @ np.array([c[key] for c in counts], float))
     intervals = {key: resampled_interval(values, len(counts)) for key, values in resampled.items()}
     return {key: interval for key, interval in intervals.items() if interval}
 
 
-def _pairs(scores: dict[str, dict[int, int]]) -> list[Pair]:
-    gaps = {
-        (a, b): [
-            float(score - scores[b][game]) for game, score in scores[a].items() if game in scores[b]
-        ]
-        for a, b in itertools.combinations(scores, 2)
-    }
-    gaps = {names: found for names, found in gaps.items() if len(found) > 1}
-    raw = [paired.sign_flip_test(found, derive_seed(0, "flips")) for found in gaps.values()]
-    pairs = []
-    for ((a, b), found), p, uncorrected in zip(gaps.items(), paired.holm(raw), raw, strict=True):
-        n, mean = len(found), sum(found) / len(found)
-        interval = resampled_interval(_weights(n) @ np.array(found) / n, n) or (mean, mean)
-        pairs.append(Pair(a, b, n, mean, interval, p, uncorrected))
-    return pairs
-
-
 def _conclusion(
     logs: Sequence[GameLog], seats: list[SeatStats], pairs: list[Pair]
-) -> tuple[str | None, str]:
-    """The seat whose mean score is significantly above every other's, and the finding."""
+) -> tuple[list[str], str | None, str]:
+    """The leaders, the one whose lead is real if there is one, and the finding."""
     played = [log for log in logs if log.complete]
     if not played:
-        return None, "No game has reached its end."
+        return [], None, "No game has reached its end."
+    leader, *others = best_first([seat for seat in seats if seat.games])
+    rivals = {p.b if p.a == leader.name else p.a: p for p in pairs if leader.name in (p.a, p.b)}
+    beaten = {n for n, p in rivals.items() if p.significant and ((p.diff or 0) > 0) == (p.b == n)}
+    unbeaten = [seat.name for seat in others if seat.name not in beaten]
+    leaders = [leader.name, *unbeaten]
+    if not all(log.gradable for log in played):
+        return [seat.name for seat in (leader, *others)], None, UNGRADABLE
     label = "Simulated players: " if all(seat.kind == "simulated" for seat in seats) else ""
     if len(played) == 1:
         winners = played[0].winners
         verb = "wins" if len(winners) == 1 else "share the win"
         best = money(max(played[0].scores.values()))
-        return None, f"{label}{listed(winners)} {verb} with {best}, but one game proves little."
-    leader = max((seat for seat in seats if seat.games), key=lambda seat: seat.mean_score or 0)
+        finding = f"{label}{listed(winners)} {verb} with {best}, but one game proves little."
+        return leaders, None, finding
     summary = (
         f"{label}{leader.name} has the best mean score, {money(leader.mean_score)}, and won "
-        f"{leader.wins:.3g} of {count_of(leader.games, 'game')}"
+        f"{round(leader.wins, 2):,g} of {count_of(leader.games, 'game')}"
     )
-    rivals = {p.b if p.a == leader.name else p.a: p for p in pairs if leader.name in (p.a, p.b)}
-    beaten = {n for n, p in rivals.items() if p.significant and ((p.diff or 0) > 0) == (p.b == n)}
-    unbeaten = [seat.name for seat in seats if seat is not leader and seat.name not in beaten]
     if unbeaten:
-        return None, f"{summary}, but more games are needed to tell it from {listed(unbeaten)}."
+        plays, clues = gaps.clue_use(played)
+        needed = "other clues" if plays > _MOSTLY_REPEATS * clues else "more games"
+        finding = f"{summary}, but {needed} are needed to tell it from {listed(unbeaten)}."
+        return leaders, None, finding
     if not rivals:
-        return None, f"{summary}."
-    return (
-        leader.name,
-        f"{summary}; its lead is real ({describe_p(max(p.p for p in rivals.values()))}).",
-    )
+        return leaders, None, f"{summary}."
+    weakest = describe_p(max(pair.p for pair in rivals.values()))
+    return leaders, leader.name, f"{summary}; its lead is real ({weakest})."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from podium.contests.jeopardy.standings import SeatStats
+from podium.contests.jeopardy.standings import SeatStats, best_first
 from podium.engine.spend import Tokens
 from podium.report import figures
 from podium.report.result import JudgeSpend
@@ -25,15 +25,13 @@ def labelled(seat: SeatStats) -> str:
     return f"{seat.name} ({_LABELS[seat.kind]})" if seat.kind in _LABELS else seat.name
 
 
-def best_first(seats: list[SeatStats]) -> list[SeatStats]:
-    return sorted(seats, key=lambda seat: (seat.mean_score is None, -(seat.mean_score or 0)))
-
-
 def tables(seats: list[SeatStats], pairs: list[Pair], judge: JudgeSpend | None) -> list[Table]:
     seats = best_first(seats)
     shown = [_scores(seats)]
     if pairs:
         note = "Mean score over the n games both played; p by a sign-flip test, Holm-corrected."
+        if any(seat.failed for seat in seats):
+            note += " A gap is real only if it would hold whatever the failed answers had been."
         shown.append(pairs_table(pairs, note, figures.signed_money))
     if any(seat.games for seat in seats):
         shown += [_knowledge(seats), _confidence(seats), _wagers(seats)]
@@ -72,9 +70,7 @@ def _interval(name: str, write: Callable[[float], str]) -> Callable[[SeatStats],
 def _scores(seats: list[SeatStats]) -> Table:
     columns: dict[str, Callable[[SeatStats], str]] = {
         "Contestant": labelled,
-        "Wins": lambda s: (
-            f"{s.wins:.3g} of {s.games}" if s.wins < 100 else f"{s.wins:.0f} of {s.games}"
-        ),
+        "Wins": lambda s: f"{round(s.wins, 2):,g} of {s.games:,}",
         "Mean score": lambda s: figures.money(s.mean_score),
         "95% interval": _interval("mean_score", figures.money),
         "Sealed score": lambda s: figures.money(s.sealed_score),
@@ -100,7 +96,8 @@ def _knowledge(seats: list[SeatStats]) -> Table:
     }
     if not any(seat.ci for seat in seats):
         del columns["95% interval"]
-    methods = sum((Counter(seat.methods) for seat in seats), Counter())
+    # Simulated players say the right answer or a plainly wrong one, and --mock takes no judge.
+    methods = sum((Counter(s.methods) for s in seats if s.kind != "simulated"), Counter())
     notes = [*figures.no_answer_notes(seats), *figures.method_notes(methods)]
     return table_of("What did they know?", seats, columns, notes)
 
