@@ -1,7 +1,7 @@
 """What the engine needs from a contest."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from podium.engine.contestant import Contestant
 from podium.engine.trial import Trial
@@ -48,3 +48,11 @@ class Contest(Protocol):
 
     def expected_calls(self) -> Iterable[ExpectedCall]:
         """For a dry run: the calls that playing would make, or the most that it could."""
+
+
+@runtime_checkable
+class InRounds(Protocol):
+    """A contest whose results so far decide what is played next. Its `lanes` are the most."""
+
+    def rounds(self, finished: Mapping[str, float | None]) -> Iterator[Sequence[Lane]]:
+        """Each round ends before the next is taken, with its trials' scores added to `finished`."""

@@ -61,10 +61,7 @@ async def run_contest(
 
         scheduler = Scheduler(contest, journal, caller, progress)
         progress.began = time.monotonic()
-        if budget.limit is None:
-            await scheduler.play_freely()
-        else:
-            await scheduler.play_level(budget)
+        await scheduler.play(budget)
         journal.flush()
     finally:
         await asyncio.gather(*(seat.model.close() for seat in seats))

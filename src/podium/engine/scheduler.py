@@ -8,7 +8,7 @@ from typing import Any
 
 from podium.engine.budget import Budget
 from podium.engine.caller import Caller
-from podium.engine.contest import Contest, Job, Lane
+from podium.engine.contest import Contest, InRounds, Job, Lane
 from podium.engine.journal import Journal
 from podium.engine.progress import LaneProgress, Progress
 from podium.engine.trial import NoReplyError, Trial
@@ -20,6 +20,7 @@ MOST_BYTES_ADMITTED = 128 * 2**20
 _SPARE_TRIALS = 8
 
 Admitted = tuple[Job, LaneProgress]
+Lanes = list[tuple[Lane, LaneProgress]]
 
 
 @asynccontextmanager
@@ -44,6 +45,7 @@ class Scheduler:
         self._journal = journal
         self._caller = caller
         self._finished = journal.finished_trials()
+        self._has_rounds = isinstance(contest, InRounds)
         self._lanes = [
             (lane, LaneProgress(lane.name, lane.total * lane.steps, lane.steps))
             for lane in contest.lanes()
@@ -53,7 +55,24 @@ class Scheduler:
         self._trial_ended = asyncio.Event()
         self.budget_stop: Failure | None = None
 
-    async def play_freely(self) -> None:
+    async def play(self, budget: Budget) -> None:
+        for lanes in self._rounds():
+            if budget.limit is None:
+                await self._play_freely(lanes)
+            else:
+                await self._play_level(lanes, budget)
+
+    def _rounds(self) -> Iterator[Lanes]:
+        if not isinstance(self._contest, InRounds):
+            yield self._lanes
+            return
+        counts = {lane.name: counts for lane, counts in self._lanes}
+        for lanes in self._contest.rounds(self._finished):
+            for name in counts.keys() - {lane.name for lane in lanes}:
+                counts[name].total = counts[name].done
+            yield [(lane, counts[lane.name]) for lane in lanes]
+
+    async def _play_freely(self, lanes: Lanes) -> None:
         """Each lane goes at its own speed."""
 
         async def work(jobs: Iterator[Admitted]) -> None:
@@ -61,35 +80,35 @@ class Scheduler:
                 await self._play(job, counts)
 
         workers = []
-        for lane, counts in self._lanes:
+        for lane, counts in lanes:
             jobs = filter(None, self._unfinished(lane, counts))
             workers += [work(jobs) for _ in range(min(self._width(lane), lane.total))]
         await together(workers)
 
-    async def play_level(self, budget: Budget) -> None:
-        """Start a round (the next trial of every lane) only if the budget should cover it."""
-        lanes = (self._unfinished(lane, counts) for lane, counts in self._lanes)
-        rounds = filter(None, (list(filter(None, row)) for row in itertools.zip_longest(*lanes)))
+    async def _play_level(self, lanes: Lanes, budget: Budget) -> None:
+        """Start a row (the next trial of every lane) only if the budget should cover it."""
+        columns = (self._unfinished(lane, counts) for lane, counts in lanes)
+        rows = filter(None, (list(filter(None, row)) for row in itertools.zip_longest(*columns)))
         spent_before, started, ended = budget.spent, 0, 0
-        rounds_before = len(self._finished) / len(self._lanes)
-        round_ended = asyncio.Event()
+        rows_before = len(self._finished) / len(lanes)
+        row_ended = asyncio.Event()
 
         def may_start() -> bool:
             running = started - ended
             if not ended:
-                per_round = spent_before / rounds_before if rounds_before else 0.0
-                return not running and budget.affords(per_round)
-            # Running rounds have paid part of their cost already, so this errs on the safe side.
-            per_round = (budget.spent - spent_before) / ended
-            return running <= ended and budget.affords((running + 1) * per_round)
+                per_row = spent_before / rows_before if rows_before else 0.0
+                return not running and budget.affords(per_row)
+            # Running rows have paid part of their cost already, so this errs on the safe side.
+            per_row = (budget.spent - spent_before) / ended
+            return running <= ended and budget.affords((running + 1) * per_row)
 
         async def work() -> None:
             nonlocal started, ended
             while True:
                 while not may_start() and started > ended:
-                    round_ended.clear()
-                    await round_ended.wait()
-                if self.budget_stop or (jobs := next(rounds, None)) is None:
+                    row_ended.clear()
+                    await row_ended.wait()
+                if self.budget_stop or (jobs := next(rows, None)) is None:
                     return
                 if not may_start():
                     self.budget_stop = budget.reached()
@@ -97,9 +116,9 @@ class Scheduler:
                 started += 1
                 await together(self._play(job, counts) for job, counts in jobs)
                 ended += 1
-                round_ended.set()
+                row_ended.set()
 
-        await together(work() for _ in range(max(self._width(lane) for lane, _ in self._lanes)))
+        await together(work() for _ in range(max(self._width(lane) for lane, _ in lanes)))
 
     def _width(self, lane: Lane) -> int:
         limiters = {self._caller.lines[seat].limiter for seat in lane.seats}
@@ -110,7 +129,7 @@ class Scheduler:
         for job in lane.jobs:
             if job.key in self._finished:
                 counts.reused += lane.steps
-                counts.count(self._finished.pop(job.key), lane.steps)
+                counts.count(self._finished[job.key], lane.steps)
                 yield None
             else:
                 yield job, counts
@@ -134,6 +153,8 @@ class Scheduler:
             score = None if record is None else self._contest.score(record)
             self._journal.add_trial(job.key, record, trial.failure, score)
             counts.count(score, counts.steps - trial.steps)
+            if self._has_rounds and (trial.failure is None or trial.failure.permanent):
+                self._finished[job.key] = score
             counts.failed += trial.failure is not None
         # A replayed trial never waits, and Ctrl-C must still get its turn.
         await asyncio.sleep(0)
