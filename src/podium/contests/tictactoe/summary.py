@@ -1,0 +1,107 @@
+"""From a run's stored games to its result."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from podium.contests.tictactoe.evidence import Evidence, Pairing, compare, conclude
+from podium.contests.tictactoe.result import TicTacToeResult
+from podium.contests.tictactoe.rules import OTHER
+from podium.contests.tictactoe.score import PlayerScore, Results, Tally
+from podium.contests.tictactoe.setup import TicTacToeSetup, pairings
+from podium.contests.tictactoe.stored import stored_games
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.engine.spend import spend_by_seat
+from podium.records import Failure
+from podium.report.result import cut_off_warnings, total_of
+from podium.stats.ratings import Encounter, rate
+from podium.text import count_of
+
+
+def summarize(journal: JournalReader, manifest: Manifest) -> TicTacToeResult:
+    setup, evidence = manifest.read_setup(TicTacToeSetup), Evidence()
+    tallies = {seat.name: Tally() for seat in manifest.contestants}
+    cross = {name: {other: Results() for other in tallies if other != name} for name in tallies}
+    failures: list[tuple[Pairing, Failure]] = []
+    finished = 0
+    for fixture, trial in stored_games(journal, manifest):
+        finished += trial.finished
+        if game := trial.record:
+            evidence.add(fixture, game)
+            for mark, other in OTHER.items():
+                tallies[fixture.player(mark)].add_game(game, mark)
+                cross[fixture.player(mark)][fixture.player(other)].add(game, mark)
+            for step in game.steps(setup.rules):
+                tallies[fixture.player(step.before.mark)].add_step(step)
+        elif trial.failure:
+            failures.append((fixture.pairing, trial.failure))
+            for name in fixture.pairing:
+                tallies[name].failed += 1
+    encounters, spends = evidence.encounters(), spend_by_seat(journal, manifest)
+    ratings = rate(encounters, manifest.seed)
+    scores = [
+        tallies[seat.name].score(
+            seat,
+            spends["contestant", seat.name],
+            ratings.get(seat.name),
+            constrained=setup.constrains(seat.model),
+            solved=setup.rules.is_classic,
+        )
+        for seat in manifest.contestants
+    ]
+    pairs = compare(pairings(manifest), encounters, manifest.seed)
+    conclusion = conclude(scores, pairs, cross, fixed_seats=setup.fixed_seats)
+    return TicTacToeResult(
+        run=journal.folder,
+        complete=finished == len(pairs) * manifest.sizes["games"],
+        finding=conclusion.finding,
+        warnings=[*_failure_warnings(failures), *_play_warnings(scores, cross, encounters)],
+        judge=None,
+        cost=total_of(spend.cost for spend in spends.values()),
+        report=None,
+        rows=setup.rules.rows,
+        columns=setup.rules.columns,
+        connect=setup.rules.connect,
+        gravity=setup.rules.gravity,
+        illegal_policy=setup.illegal,
+        legal_moves=setup.wording.legal_moves,
+        constrained=setup.constrained,
+        openings=setup.openings,
+        fixed_seats=setup.fixed_seats,
+        games=sum(score.games for score in scores) // 2,
+        contestants=scores,
+        cross_table=cross,
+        pairs=pairs,
+        winner=conclusion.winner,
+        tied_with_leader=conclusion.tied_with_leader,
+    )
+
+
+def _failure_warnings(failures: Sequence[tuple[Pairing, Failure]]) -> Iterator[str]:
+    examples = {(pairing, failure.cause): failure.message for pairing, failure in failures}
+    counts = Counter((pairing, failure.cause) for pairing, failure in failures)
+    for (pairing, cause), count in sorted(counts.items()):
+        games = count_of(count, "game has", "games have")
+        yield (
+            f"{' v '.join(pairing)}: {games} no result, because a call failed ({cause}). "
+            + examples[pairing, cause]
+        ).rstrip()
+
+
+def _play_warnings(
+    scores: Sequence[PlayerScore],
+    cross: Mapping[str, Mapping[str, Results]],
+    encounters: Sequence[Encounter],
+) -> Iterator[str]:
+    counted = Counter[Pairing]()
+    for one in encounters:
+        counted[one.a, one.b] += round(one.a_points + one.b_points)
+    for (a, b), count in sorted(counted.items()):
+        results = cross[a][b]
+        if copies := results.wins + results.draws + results.losses - count:
+            yield (
+                f"{a} v {b}: ratings and tests leave out {count_of(copies, 'game')} that "
+                "repeated another, word for word."
+            )
+    for score in scores:
+        yield from cut_off_warnings(score.name, {"cut off": score.cut_off}, score.replies)
