@@ -73,6 +73,10 @@ class Lineup:
     def listed_names(self) -> list[str]:
         return list(self._listed)
 
+    def model_called(self, name: str) -> str | None:
+        """The model of the file's seat with this name."""
+        return self._listed[name].model if name in self._listed else None
+
     def seat_names(self, models: Models) -> list[str]:
         """What the contestants would be called. No model is opened."""
         specs = _as_list(models) or self.listed_names

@@ -1,5 +1,6 @@
 """One HTTP call to a service, for every adapter that speaks JSON over HTTP."""
 
+import io
 import json
 import os
 import ssl
@@ -32,19 +33,17 @@ _MOST_ERROR_BYTES = 64 * 1024
 
 
 class HttpClient:
-    def __init__(self, endpoint: Endpoint, model: str) -> None:
+    def __init__(self, endpoint: Endpoint, model: str | None) -> None:
+        """Without a `model`, the service's refusals come with no advice about names or access."""
         self._endpoint = endpoint
         self._model = model
-        self._headers = {
-            "Content-Type": "application/json",
-            "User-Agent": f"podium/{__version__}",
-            **endpoint.service.headers,
-        }
+        self._headers = {"User-Agent": f"podium/{__version__}", **endpoint.service.headers}
         if endpoint.key:
             name = endpoint.service.key_header
             self._headers[name] = (
                 f"Bearer {endpoint.key}" if name == "Authorization" else endpoint.key
             )
+        self._json_headers = {"Content-Type": "application/json", **self._headers}
         self._proxy = _proxy_for(endpoint.url)
         in_query = [value for name, value in parse_qsl(endpoint.query) if "version" not in name]
         proxy_password = self._proxy.password if self._proxy else None
@@ -66,31 +65,55 @@ class HttpClient:
         await self._exchange(path, body, merged.update)
         return merged
 
+    async def get(self, path: str, **query: str) -> Event:
+        merged: Event = {}
+        await self._exchange(path, None, merged.update, query)
+        return merged
+
+    async def upload(self, path: str, name: str, data: bytes, **fields: str) -> Event:
+        """Post a form with `data` as its file."""
+        form = aiohttp.FormData(fields)
+        form.add_field("file", io.BytesIO(data), filename=name)
+        merged: Event = {}
+        await self._exchange(path, form, merged.update)
+        return merged
+
+    def quote(self, words: object) -> str:
+        """A service's own words as a short sentence, with any key hidden."""
+        return self._scrub.sentence(str(words))
+
     async def close(self) -> None:
         if self._session is not None:
             await self._session.close()
             self._session = None
 
     async def _exchange(
-        self, path: str, body: dict[str, Any], take: Callable[[Event], None]
+        self,
+        path: str,
+        body: dict[str, Any] | aiohttp.FormData | None,
+        take: Callable[[Event], None],
+        query: Mapping[str, str] | None = None,
     ) -> None:
         session = self._session or self._open_session()
+        is_json = isinstance(body, dict)
         try:
             # A redirect would carry the key, or the prompt, to a place the user did not name.
-            async with session.post(
+            async with session.request(
+                "GET" if body is None else "POST",
                 self._url(path),
-                data=msgspec.json.encode(body),
-                headers=self._headers,
+                params=query,
+                data=msgspec.json.encode(body) if is_json else body,
+                headers=self._json_headers if is_json else self._headers,
                 allow_redirects=False,
             ) as response:
-                if response.status != 200:
+                if response.status not in (200, 201):
                     raise await self._read_refusal(response)
                 splitter = EventSplitter(response.content_type)
                 while True:
                     chunk = await response.content.readany()
                     for event in splitter.feed(chunk) if chunk else splitter.finish():
                         if event.get("error") or event.get("object") == "error":
-                            raise self._sort(None, event)
+                            self._refuse_unless_job(event)
                         take(event)
                     if not chunk:
                         return
@@ -101,6 +124,11 @@ class HttpClient:
             ) from None
         except (aiohttp.ClientError, OSError) as error:
             raise self._sort_network_error(error) from None
+
+    def _refuse_unless_job(self, event: Event) -> None:
+        """A tuning job's `error` is about the job, and not about this call."""
+        if "training_file" not in event:
+            raise self._sort(None, event)
 
     def _open_session(self) -> aiohttp.ClientSession:
         endpoint = self._endpoint
@@ -151,8 +179,10 @@ class HttpClient:
             f"{self._where} answered {status or 'with an error'}: {shown}",
             evidence=json.dumps(said)[:_MOST_ERROR_BYTES],
             headers=headers or {},
-            key_advice=endpoint.key_advice,
-            name_advice=endpoint.service.name_advice.format(model=self._model),
+            key_advice=endpoint.key_advice if self._model or status == 401 else "",
+            name_advice=endpoint.service.name_advice.format(model=self._model)
+            if self._model
+            else "",
         ).sort()
 
     def _sort_network_error(self, error: Exception) -> ModelError:

@@ -22,6 +22,7 @@ R = TypeVar("R", bound=Record)
 
 FOLDER_VARIABLE = "PODIUM_TUNED_MODELS"
 ADAPTER_NAME = "adapter"
+STATE_NAME = "checkpoint.pt"
 # One spelling on every file system, and short enough for a service's suffix.
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _RECORD_NAME = "record.json"

@@ -33,6 +33,11 @@ class Source:
     on_hub: bool
 
     @property
+    def exact_name(self) -> str:
+        """Finds these files again from any working folder, whatever the Hub has by then."""
+        return f"{self.place}@{self.version}" if self.on_hub else self.place
+
+    @property
     def settings_files(self) -> list[str]:
         return [name for name in self.files if name.endswith(_SETTINGS)]
 

@@ -1,0 +1,80 @@
+"""What `podium tune` prints."""
+
+from pathlib import Path
+
+import msgspec
+import typer
+
+from podium.api.session import log_warnings
+from podium.api.training import Training
+from podium.cli.output import print_json
+from podium.cli.running import EXIT_INCOMPLETE
+from podium.contests.tuning.result import TuneResult
+from podium.report.figures import dollars
+from podium.report.tables import Table
+from podium.report.terminal import console, print_line, print_summary, print_table
+from podium.text import count_of
+from podium.tuning.examples import Examples
+
+
+def show_result(result: TuneResult, *, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_summary(result.describe(), result.tables(), result.finding, result.files())
+    log_warnings(result)
+    if not result.complete:
+        raise typer.Exit(EXIT_INCOMPLETE)
+
+
+def show_plan(training: Training, *, as_json: bool) -> None:
+    examples, task, done = training.examples, training.draft.task, training.finished_before()
+    tokens = 0 if done else training.estimated_tokens
+    cost = 0.0 if done else training.cost_of(tokens)
+    if as_json:
+        print_json(
+            {
+                "dry_run": True,
+                "examples": len(examples.training),
+                "validation_examples": len(examples.validation),
+                "epochs": task.recipe.epochs,
+                "trained_tokens": tokens,
+                "cost": cost,
+                "first_example": msgspec.to_builtins(examples.training[0].messages),
+            }
+        )
+        return
+    notes = [f"{done.label} was tuned in just this way." if done else "Tokens are estimated."]
+    if cost is None:
+        notes.append("Give --training-price to see the cost.")
+    cells = {
+        "Model": task.base.full_name,
+        "Examples": f"{len(examples.training):,}",
+        "Epochs": str(task.recipe.epochs),
+        "Tokens": f"{tokens:,}",
+        "Cost": dollars(cost, local=task.base.local),
+    }
+    print_table(
+        console(), Table("Dry run: nothing was tuned", [*cells], [[*cells.values()]], notes)
+    )
+    _print_first(examples)
+
+
+def show_export(examples: Examples, path: Path, *, dry_run: bool, as_json: bool) -> None:
+    count = len(examples.training)
+    if as_json:
+        print_json({"export": str(path), "examples": count, "dry_run": dry_run})
+        return
+    did = "Would write" if dry_run else "Wrote"
+    line = f"{did} {count_of(count, 'example')} to {path}. Nothing was tuned."
+    print_line(console(), line, wrap=False)
+    if dry_run:
+        _print_first(examples)
+
+
+def _print_first(examples: Examples) -> None:
+    out = console()
+    print_line(out, "The first example", "bold")
+    for message in examples.training[0].messages:
+        print_line(out, f"[{message.role}]", "dim")
+        print_line(out, message.content, wrap=False)

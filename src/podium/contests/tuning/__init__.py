@@ -1,0 +1,1 @@
+"""What `podium tune` returns and shows."""
