@@ -122,14 +122,14 @@ def test_stats_names_no_winner_where_the_run_names_none(folder):
 
 
 def test_charts_stand_alone(folder):
-    result = mock(2)
+    result = mock(2, {f"HuggingFaceTB/SmolLM2-Instruct-{n}": "bot/x" for n in "123"})
     with read_journal(result.run) as journal:
         drawn = charts(result, journal.required_manifest())
-    scores = drawn["scores"](7)
+    scores = drawn["scores"](3.6)
     assert [text.get_text() for text in scores.legends[0].texts] == list(result.games[0].scores)
     ends = [line.get_ydata()[-1] for line in scores.axes[0].lines[:3]]
     assert ends == [seat.mean_score for seat in result.contestants]
-    assert len(drawn["reliability"](7).axes) == 3
+    assert len({axes.get_title("left") for axes in drawn["reliability"](9).axes}) == 3
 
 
 def edited(change):

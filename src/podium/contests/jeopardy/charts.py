@@ -1,6 +1,7 @@
 """The game report's charts."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,6 +12,8 @@ from podium.contests.jeopardy.log import GameLog
 from podium.contests.jeopardy.standings import SeatStats
 from podium.report.charts import FAINT, chart_label, plain_axes
 from podium.report.figures import money
+
+_LETTERS_AN_INCH = 11
 
 
 def score_over_time(logs: Sequence[GameLog], colors: Mapping[str, str], width_in: float) -> Figure:
@@ -23,8 +26,8 @@ def score_over_time(logs: Sequence[GameLog], colors: Mapping[str, str], width_in
             scores, color=color, linewidth=2, drawstyle="steps-post" if len(logs) == 1 else None
         )
     # In the figure, so that an exported chart names its lines too.
-    columns = 3 if width_in > 5 else 2
-    labels = [chart_label(name, width_in / columns - 0.7) for name in colors]
+    labels = [chart_label(name, width_in) for name in colors]
+    columns = max(1, int(width_in / (0.8 + max(map(len, labels)) / _LETTERS_AN_INCH)))
     figure.legend(axes.lines, labels, loc="outside upper left", ncols=columns, frameon=False)
     turns = logs[0].turns
     starts = [n for n, turn in enumerate(turns) if n == 0 or turn.round != turns[n - 1].round]
@@ -48,7 +51,10 @@ def reliability(seats: Sequence[SeatStats], colors: Mapping[str, str], width_in:
         sizes = [15 + 420 * one.n / rated for one in bins]
         axes.scatter(confidence, accuracy, sizes, colors[seat.name], clip_on=False, zorder=3)
         axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        axes.set_title(chart_label(seat.name, width_in / columns - 0.4), loc="left", fontsize=10.5)
+        # Models' names often differ only at the end, so a long one wraps before it is cut.
+        room = width_in / columns - 0.4
+        title = textwrap.fill(chart_label(seat.name, 2 * room), int(room * _LETTERS_AN_INCH))
+        axes.set_title(title, loc="left", fontsize=10.5)
         axes.set_xlabel("Confidence")
         if place % columns == 0:
             axes.set_ylabel("Accuracy")
