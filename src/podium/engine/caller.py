@@ -46,8 +46,8 @@ class Caller:
     ) -> None:
         self.lines = lines
         self.seed = seed
-        self._journal = journal
-        self._policy = policy
+        self.journal = journal
+        self.policy = policy
         self._shared_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._marked_now: set[str] = set()
 
@@ -56,13 +56,13 @@ class Caller:
     ) -> Reply | Failure:
         """A test call has few retries, and a stored failure of it is not believed again."""
         request, encoded, digest = _identify(seat, request)
-        stored = self._journal.find_call(key, digest)
+        stored = self.journal.find_call(key, digest)
         if stored and not (is_test and isinstance(stored.result, Failure)):
             return stored.result
         if request.seed is None:
             request = replace(request, seed=derive_seed(self.seed, key))
-        store = partial(self._journal.add_call, key, digest, seat, encoded)
-        policy = self._policy.impatient() if is_test else self._policy
+        store = partial(self.journal.add_call, key, digest, seat, encoded)
+        policy = self.policy.impatient() if is_test else self.policy
         result = await self.lines[seat].call(request, policy, store)
         if is_doubtful(result) and not is_test:
             if outage := await self._outage(key, seat):
@@ -103,7 +103,7 @@ class Caller:
             numbers = itertools.count()
             while True:
                 try_key = f"{key}/try/{next(numbers)}"
-                stored = self._journal.find_call(try_key, digest)
+                stored = self.journal.find_call(try_key, digest)
                 if stored and stored.unusable and try_key not in self._marked_now:
                     continue
                 result = stored.result if stored else await self.ask(try_key, seat, request)
@@ -111,7 +111,7 @@ class Caller:
                     return result
                 if (value := read(result)) is not None:
                     return value
-                self._journal.mark_unusable(try_key, digest)
+                self.journal.mark_unusable(try_key, digest)
                 self._marked_now.add(try_key)
                 tries -= 1
                 if tries == 0:

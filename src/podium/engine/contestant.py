@@ -11,7 +11,7 @@ from podium.engine.cost import Price
 from podium.models.base import Model
 from podium.records import Message, Request
 
-Role = Literal["contestant", "judge"]
+Role = Literal["contestant", "judge", "embedder"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Limits:
 
 @dataclass(frozen=True, eq=False)
 class Contestant:
-    """Two seats may hold one model. The judge has a seat too."""
+    """Two seats may hold one model. The judge and the embedder have seats too."""
 
     name: str
     model: Model
@@ -36,12 +36,14 @@ class Contestant:
     price: Price | None = None
     color: str | None = None
     native_reasoning: bool = False
+    # What decides the texts that are retrieved for it, by the names that users know.
+    retrieval: dict[str, Any] = field(default_factory=dict)
     # What the user wrote to get this seat, so that a resumed run can ask for it again.
     source: dict[str, Any] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
-        return f"The judge {self.name}" if self.role == "judge" else self.name
+        return self.name if self.role == "contestant" else f"The {self.role} {self.name}"
 
     @cached_property
     def fingerprint(self) -> bytes:

@@ -26,6 +26,7 @@ _ADD_CALL = (
 )
 _ADD_PIECE = "INSERT OR IGNORE INTO pieces VALUES (?, ?)"
 _ADD_TRIAL = "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?)"
+_ADD_NOTE = "INSERT OR REPLACE INTO meta VALUES ('note/' || ?, ?)"
 _MARK_UNUSABLE = "UPDATE calls SET unusable = 1 WHERE key = ? AND hash = ?"
 # Nobody waits for a trial's record, since replay can make it again.
 _UNHURRIED_COMMIT_S = 0.25
@@ -85,6 +86,10 @@ class Journal(JournalReader):
     ) -> None:
         finished = failure is None or failure.permanent
         self._add_unhurried(_ADD_TRIAL, (key, finished, score, _json(record), _json(failure)))
+
+    def add_note(self, key: str, record: Record) -> None:
+        """Keep what trials cannot work out again. It is on disk no later than any later call."""
+        self._add_unhurried(_ADD_NOTE, (key, _json(record)))
 
     def mark_unusable(self, key: str, digest: str) -> None:
         self._add_unhurried(_MARK_UNUSABLE, (key, digest))

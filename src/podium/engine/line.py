@@ -40,8 +40,8 @@ class Line:
         # Why this seat makes no more calls.
         self.stop_reason: Failure | None = None
         self.doubtful_in_a_row = 0
-        self._budget = budget
-        self._progress = progress
+        self.budget = budget
+        self.progress = progress
         paced = seat.limits.requests_per_minute or seat.limits.tokens_per_minute
         self._pacer = Pacer(seat.limits) if paced else None
         self._stopped = asyncio.Event()
@@ -61,7 +61,7 @@ class Line:
                 delay = attempts.next_delay(error, self._last_success)
                 if delay is None:
                     return self._give_up(error, attempts, policy)
-                self._progress.retries += 1
+                self.progress.retries += 1
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._stopped.wait(), delay)
             else:
@@ -74,7 +74,7 @@ class Line:
         self._stopped.set()
 
     def _obstacle(self) -> Failure | None:
-        return self.stop_reason or self._budget.obstacle(self.seat)
+        return self.stop_reason or self.budget.obstacle(self.seat)
 
     async def _attempt(
         self, request: Request, policy: RetryPolicy, store: Store
@@ -91,7 +91,7 @@ class Line:
                 self.doubtful_in_a_row += 1
             elif isinstance(result, Reply):
                 self._settle_pace(estimate, result)
-                await store(result, self._budget.charge(self.seat, result))
+                await store(result, self.budget.charge(self.seat, result))
             elif result is not None and result.permanent:
                 await store(result, None)
             return result
@@ -141,7 +141,7 @@ class Line:
         return estimate
 
     async def _complete(self, request: Request) -> Reply:
-        self._progress.in_flight += 1
+        self.progress.in_flight += 1
         began = time.monotonic()
         try:
             reply = await self.seat.model.complete(request)
@@ -150,7 +150,7 @@ class Line:
                 self.limiter.shrink()
             raise
         finally:
-            self._progress.in_flight -= 1
+            self.progress.in_flight -= 1
         self._last_success = time.monotonic()
         self._gave_up_in_a_row = self.doubtful_in_a_row = 0
         self.limiter.grow()

@@ -27,6 +27,7 @@ class SeatRecord(Record, frozen=True):
     price: Price | None = None
     color: str | None = None
     native_reasoning: bool = False
+    retrieval: dict[str, Any] = {}
 
     @classmethod
     def of(cls, seat: Contestant) -> "SeatRecord":
@@ -47,6 +48,7 @@ class SeatRecord(Record, frozen=True):
             "system": self.system,
             "temperature": self.temperature,
             "max_tokens": self.max_tokens,
+            **self.retrieval,
         }
 
 

@@ -94,6 +94,11 @@ class JournalReader:
             row = self._one("SELECT record FROM trials WHERE key = ?", key)
             return msgspec.json.decode(row[0], type=kind) if row and row[0] else None
 
+    def note(self, key: str, kind: type[T]) -> T | None:
+        with self._readable():
+            row = self._one("SELECT value FROM meta WHERE key = 'note/' || ?", key)
+            return msgspec.json.decode(row[0], type=kind) if row else None
+
     def paid_calls(self, prefix: str = "") -> Iterator[PaidCall]:
         """The calls whose keys start with `prefix`."""
         query = "SELECT role, seat, reply, cost FROM calls WHERE reply IS NOT NULL"

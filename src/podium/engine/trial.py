@@ -30,12 +30,13 @@ class Trial:
         # Kept even if the contest catches the error, so that a resume plays this trial again.
         self.failure: Failure | None = None
         self.steps = 0
-        self._caller = caller
+        # For work that trials share and that is more than a call, such as retrieval.
+        self.caller = caller
         self._on_step = on_step
         self._whole: Trial | None = None
 
     async def ask(self, key: str, contestant: Contestant, request: Request) -> Reply:
-        return self._unless_failed(await self._caller.ask(f"{self.key}/{key}", contestant, request))
+        return self.unless_failed(await self.caller.ask(f"{self.key}/{key}", contestant, request))
 
     async def ask_shared(
         self,
@@ -46,10 +47,10 @@ class Trial:
         tries: int = 2,
     ) -> T:
         """Ask under a key that all trials share, and again if `read` returns None."""
-        return self._unless_failed(await self._caller.ask_shared(key, seat, request, read, tries))
+        return self.unless_failed(await self.caller.ask_shared(key, seat, request, read, tries))
 
     def rng(self, key: str) -> random.Random:
-        return derive_rng(self._caller.seed, f"{self.key}/{key}")
+        return derive_rng(self.caller.seed, f"{self.key}/{key}")
 
     def advance(self, score: float | None = None) -> None:
         """Show one of a long trial's steps as done."""
@@ -59,11 +60,11 @@ class Trial:
 
     def part(self) -> "Trial":
         """The same trial, with a `failure` of its own, for work that runs beside other work."""
-        part = Trial(self.key, self._caller)
+        part = Trial(self.key, self.caller)
         part._whole = self
         return part
 
-    def _unless_failed(self, result: T | Failure) -> T:
+    def unless_failed(self, result: T | Failure) -> T:
         if not isinstance(result, Failure):
             return result
         for trial in filter(None, (self, self._whole)):
