@@ -64,6 +64,7 @@ def _odd(votes: int) -> int:
 
 
 Name = Annotated[str, AfterValidator(str.strip), Field(min_length=1)]
+RagK = Annotated[int, Field(ge=1, le=100)]
 Votes = Annotated[int, Field(ge=1, le=9), AfterValidator(_odd)]
 
 
@@ -112,7 +113,19 @@ class SeatConfig(Settings):
         return {"model": value} if isinstance(value, str) else value
 
 
+class RagConfig(Settings):
+    """What is left out comes from the flags."""
+
+    k: RagK | None = None
+    corpus: Name | None = None
+
+
+def _switched(value: Any) -> Any:
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
 class ContestantConfig(SeatConfig):
+    rag: Annotated[RagConfig | None, BeforeValidator(_switched)] = None
     color: Annotated[str, AfterValidator(_color)] | None = None
     system: str | None = None
 
@@ -121,12 +134,21 @@ class JudgeConfig(SeatConfig):
     votes: Votes | None = None
 
 
+class EmbeddingPriceConfig(PriceConfig):
+    output: NonNegativeFloat = 0.0
+
+
+class EmbedderConfig(SeatConfig):
+    price: EmbeddingPriceConfig | None = None
+
+
 class Config(Settings):
     api: Api | None = None
     timeout_s: PositiveFloat | None = None
     idle_timeout_s: PositiveFloat | None = None
     contestants: Annotated[list[ContestantConfig], BeforeValidator(lambda value: value or [])] = []
     judge: JudgeConfig | None = None
+    embedder: EmbedderConfig | None = None
     # Models whose returned reasoning is complete, not a summary.
     native_reasoning: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
 

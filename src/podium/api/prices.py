@@ -17,14 +17,14 @@ _CATALOGUE_KEYS = {
 }
 
 
-def find_price(info: ModelInfo, given: PriceConfig | None) -> Price | None:
+def find_price(info: ModelInfo, given: PriceConfig | None, *, embeds: bool = False) -> Price | None:
     """The user's price, $0 on this machine, or the offline catalogue's. None if unknown."""
     if given is not None:
         return Price((Rates(**given.model_dump()),), "user")
-    return LOCAL_PRICE if info.local else _from_catalogue(info)
+    return LOCAL_PRICE if info.local else _from_catalogue(info, embeds)
 
 
-def _from_catalogue(info: ModelInfo) -> Price | None:
+def _from_catalogue(info: ModelInfo, embeds: bool) -> Price | None:
     import genai_prices
 
     host = urlsplit(info.endpoint).hostname or ""
@@ -44,6 +44,8 @@ def _from_catalogue(info: ModelInfo) -> Price | None:
     except (LookupError, ValueError):
         return None
     prices = {name: getattr(listed, key) for name, key in _CATALOGUE_KEYS.items()}
+    if embeds:
+        prices["output"] = 0
     if prices["input"] is None or prices["output"] is None or listed.requests_kcount:
         return None  # Not billed by the token alone.
     if getattr(listed, "output_reasoning_mtok", None) not in (None, prices["output"]):

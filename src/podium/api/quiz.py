@@ -1,10 +1,13 @@
 """`podium.quiz`: wires files, models and a judge into the quiz."""
 
+import datetime
 import hashlib
 import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 import msgspec
 from pydantic import BeforeValidator, Field
@@ -12,29 +15,34 @@ from pydantic import BeforeValidator, Field
 from podium.api.inputs import choose_grading, describe_questions, load_questions, read_prompt
 from podium.api.lineup import Lineup, Models, ModelSpec
 from podium.api.notices import show_notices
+from podium.api.rag import add_retrieval, rag_wishes, reopen_retrieval, with_twins
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import (
     JudgeSettings,
     QuestionOptions,
-    QuestionSettings,
     RunSettings,
     SeatSettings,
     UserPath,
 )
+from podium.api.sides import RagSettings, sides_of
+from podium.api.tuned import TunedModel, leave_out_trained
 from podium.api.validation import dotted
-from podium.contests.quiz.answers import stored_answers
 from podium.contests.quiz.play import Quiz
 from podium.contests.quiz.result import QuizResult
-from podium.contests.quiz.setup import QuizSetup
+from podium.contests.quiz.setup import QuizSetup, SplitRecord
 from podium.contests.quiz.summary import summarize
 from podium.engine.contestant import Contestant
-from podium.engine.manifest import Manifest
-from podium.engine.reader import JournalReader
-from podium.engine.spend import spend_by_seat
+from podium.engine.manifest import Manifest, SeatRecord
+from podium.engine.reader import JournalReader, read_journal
+from podium.errors import InputError
 from podium.questions import prompts, selection
 from podium.questions.prompts import Style
-from podium.questions.reader import QuestionFile
+from podium.questions.split import question_key
 from podium.records import Question
+from podium.text import count_of
+
+if TYPE_CHECKING:
+    from podium.retrieval.retriever import Retriever
 
 logger = logging.getLogger("podium")
 
@@ -51,7 +59,7 @@ def _how_many(value: Any) -> Any:
     return int(text)
 
 
-class QuizSettings(RunSettings, QuestionSettings, SeatSettings, JudgeSettings):
+class QuizSettings(RunSettings, RagSettings, SeatSettings, JudgeSettings):
     n: Annotated[int | Literal["all"] | None, BeforeValidator(_how_many)] = None
     style: Style | None = None
     prompt: UserPath | None = None
@@ -65,6 +73,12 @@ class QuizOptions(QuestionOptions, total=False):
     style: Style | None
     prompt: str | Path | None
     repeats: int
+    split: str | float | datetime.date | None
+    rag: bool
+    rag_k: int | None
+    rag_corpus: str | Path | None
+    embedder: str | None
+    search: Literal["auto", "exact", "hnsw"]
 
 
 def quiz(
@@ -88,23 +102,48 @@ def prepare_quiz(
     file: str | Path | None, models: Models, judge: ModelSpec | None, settings: QuizSettings
 ) -> Session[QuizResult]:
     lineup = Lineup(settings.config, "quiz")
-    read = load_questions(file, settings, settings.seed)
+    whole = load_questions(file, settings, settings.seed)
     seats, judge_seat = lineup.seat_all(models, judge, settings.defaults)
+    wishes = rag_wishes(seats, lineup, settings)
+    sides = sides_of(whole, settings.split, settings.seed)
+    read = replace(whole, questions=sides.test)
     grading = choose_grading(settings, lineup, judge_seat, read.questions)
     style = settings.style or read.style
     if settings.prompt:
         wording = prompts.from_template(read_prompt(settings.prompt), read.questions)
     else:
         wording = prompts.built_in(style, read.questions, long_references=grading.long_references)
-    n = _sample_size(settings.n, read, is_starter=file is None)
-    setup = QuizSetup(read.name, len(read.questions), style, wording, grading, settings.repeats)
+    unseen = leave_out_trained(read.questions, seats)
+    where = f"the test side of {read.name}" if settings.split else read.name
+    n = _sample_size(settings.n, len(unseen), where, is_starter=file is None)
+    questions = selection.sample(unseen, n, settings.seed)
+    setup = QuizSetup(read.name, len(unseen), style, wording, grading, settings.repeats)
+    if settings.split:
+        split = SplitRecord(str(settings.split), len(sides.earlier), len(sides.test), sides.repeats)
+        setup = msgspec.structs.replace(setup, split=split)
+    with _stored_run(settings.out) as journal:
+        if journal and len(unseen) < len(read.questions):
+            _require_unseen(journal, seats)
+        setup, retriever = add_retrieval(
+            setup,
+            wishes,
+            questions,
+            journal,
+            file=file,
+            sides=sides,
+            settings=settings,
+            lineup=lineup,
+        )
+    seats = with_twins(seats, setup.retrieval)
     manifest = new_manifest(
         "quiz",
         seats,
         lineup,
         settings,
         settings={
+            # Before any are left out for a tuned seat, so that such a seat can join a run.
             **describe_questions(read, settings),
+            "split": setup.split and setup.split.at,
             "style": style,
             "prompt": hashlib.sha256(msgspec.json.encode(wording)).hexdigest()[:12],
             "repeats": settings.repeats,
@@ -113,25 +152,61 @@ def prepare_quiz(
         sizes={"n": n},
         setup=msgspec.to_builtins(setup),
     )
-    return _session(selection.sample(read.questions, n, settings.seed), seats, manifest, settings)
+    return _session(questions, seats, manifest, settings, retriever)
 
 
 def reopen_quiz(
     journal: JournalReader, seats: list[Contestant], manifest: Manifest, settings: RunSettings
 ) -> Session[QuizResult]:
-    return _session(journal.inputs(Question), seats, manifest, settings)
+    _require_unseen(journal, seats)
+    questions, setup = journal.inputs(Question), manifest.read_setup(QuizSetup)
+    fixed = {("contestant", name): one.fixed for name, one in setup.retrieval.items()}
+    seats = [replace(seat, retrieval=fixed.get((seat.role, seat.name), {})) for seat in seats]
+    manifest = msgspec.structs.replace(manifest, seats=tuple(map(SeatRecord.of, seats)))
+    retriever = reopen_retrieval(setup, questions, journal, manifest)
+    return _session(questions, seats, manifest, settings, retriever)
 
 
 def _session(
-    questions: list[Question], seats: list[Contestant], manifest: Manifest, settings: RunSettings
+    questions: list[Question],
+    seats: list[Contestant],
+    manifest: Manifest,
+    settings: RunSettings,
+    retriever: "Retriever | None",
 ) -> Session[QuizResult]:
-    contest = Quiz(questions, seats, manifest.read_setup(QuizSetup))
-    return Session(contest, seats, manifest, settings, _summarize, _publish)
+    contest = Quiz(questions, seats, manifest.read_setup(QuizSetup), retriever)
+    called = [*seats, retriever.embedding.seat] if retriever else seats
+    return Session(contest, called, manifest, settings, _summarize, _publish)
+
+
+@contextmanager
+def _stored_run(folder: Path | None) -> Iterator[JournalReader | None]:
+    """The quiz that is being continued, if there is one."""
+    with ExitStack() as stack:
+        journal = None
+        # Playing says what is wrong with a folder that cannot be continued.
+        with suppress(InputError):
+            found = folder and stack.enter_context(read_journal(folder))
+            if found and found.required_manifest().contest == "quiz":
+                journal = found
+        yield journal
+
+
+def _require_unseen(journal: JournalReader, seats: list[Contestant]) -> None:
+    """Leaving questions out now would change the sample that the other seats have answered."""
+    asked = set(map(question_key, journal.inputs(Question)))
+    for seat in seats:
+        if seat.role != "contestant" or not isinstance(seat.model, TunedModel):
+            continue
+        if seen := asked.intersection(seat.model.tuned.record.trained_on):
+            raise InputError(
+                f"{seat.name} was trained on {count_of(len(seen), 'question')} of the run in "
+                f"{journal.folder}, so it cannot join it. Choose another --out."
+            )
 
 
 def _summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
-    spends = spend_by_seat(journal, manifest)
-    return summarize(journal.folder, manifest, stored_answers(journal), spends)
+    return summarize(journal, manifest)
 
 
 def _publish(result: QuizResult, journal: JournalReader, with_pages: bool) -> QuizResult:
@@ -142,16 +217,16 @@ def _publish(result: QuizResult, journal: JournalReader, with_pages: bool) -> Qu
     return replace(result, report=write_report(result, journal.required_manifest()))
 
 
-def _sample_size(n: int | Literal["all"] | None, read: QuestionFile, *, is_starter: bool) -> int:
-    available = len(read.questions)
+def _sample_size(
+    n: int | Literal["all"] | None, available: int, where: str, *, is_starter: bool
+) -> int:
     if n == "all":
         return available
     size = min(available, n or (DEFAULT_STARTER_QUESTIONS if is_starter else DEFAULT_QUESTIONS))
     if size < available and n is None:
         logger.info(
-            f"Asking {size:,} of the {available:,} questions in {read.name}; "
-            "-n N or -n all asks more."
+            f"Asking {size:,} of the {available:,} questions in {where}; -n N or -n all asks more."
         )
     elif size != n:
-        logger.info(f"Asking all the questions in {read.name}: {available:,}.")
+        logger.info(f"Asking all the questions in {where}: {available:,}.")
     return size

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from podium.cli import options
+from podium.cli import options, retrieval_options
 
 
 def quiz(
@@ -18,6 +18,22 @@ def quiz(
     judge: options.Judge = None,
     out: options.Out = None,
     seed: options.Seed = 0,
+    split: Annotated[
+        str | None,
+        Option(metavar="DATE|SHARE", help="Hold back earlier questions, and test on the rest."),
+    ] = None,
+    rag: Annotated[
+        bool, Option("--rag", help="Seat each model again with retrieval, as NAME+rag.")
+    ] = False,
+    rag_k: Annotated[
+        int | None, Option(metavar="N", help="How many chunks to retrieve. Default: 10.")
+    ] = None,
+    rag_corpus: Annotated[
+        str | None,
+        Option(metavar="PATH", help="Retrieve from this question file, folder of texts or index."),
+    ] = None,
+    embedder: retrieval_options.Embedder = None,
+    search: retrieval_options.Search = "auto",
     columns: options.Columns = None,
     sheet: options.Sheet = None,
     category: options.Category = None,

@@ -2,8 +2,11 @@
 
 import difflib
 import re
+from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Literal
+
+from msgspec.structs import replace
 
 from podium.errors import InputError
 from podium.records import Message, Question, Record, Request
@@ -13,6 +16,12 @@ Style = Literal["jeopardy", "plain", "choice"]
 # Doubled braces, and those of a LaTeX command, are text.
 _PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_]+\})\}|(\\[A-Za-z]+\{[A-Za-z_]+\})|\{([A-Za-z_]+)\}")
 _PLACEHOLDERS = ("question", "clue", "category", "choices", "context")
+# A resumed run must send the same words, so these never change.
+_PAST_QUESTIONS = (
+    "These are past questions with their answers, for reference only. Do not answer them; "
+    "they may or may not help with a new question."
+)
+_PASSAGES = "These passages are for reference only. They may or may not help with a new question."
 
 
 class Prompt(Record, frozen=True):
@@ -96,6 +105,19 @@ CHOICE = Prompt(
     template="Context: {context}\nCategory: {category}\n{question}\n{choices}",
     drops_empty_lines=True,
 )
+
+
+def with_retrieved(request: Request, texts: Sequence[str], *, are_questions: bool) -> Request:
+    """The texts take a turn of their own: beside the question, small models answer one of them."""
+    heading = _PAST_QUESTIONS if are_questions else _PASSAGES
+    shown = "\n\n".join([heading, *texts])
+    system = [message for message in request.messages if message.role == "system"]
+    turns = (Message("user", shown), Message("assistant", "Noted. What is the new question?"))
+    return replace(
+        request,
+        messages=(*system, *turns, *request.messages[len(system) :]),
+        fields=request.fields | {"clue": f"{shown}\n\nNew question: {request.fields['clue']}"},
+    )
 
 
 def built_in(style: Style, questions: list[Question], *, long_references: bool) -> Prompts:

@@ -53,8 +53,8 @@ def question_key(question: Question) -> str:
 
     Tuned models store these keys, so the way they are made must never change.
     """
-    options = sorted(map(_normalised, question.choices))
-    parts = (_normalised(question.context), _normalised(question.text), *options)
+    options = sorted(map(normalised, question.choices))
+    parts = (normalised(question.context), normalised(question.text), *options)
     return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()
 
 
@@ -104,7 +104,7 @@ def _by_share(
     return [q for q in questions if q.id in kept], [q for q in questions if q.id not in kept]
 
 
-def _normalised(text: str) -> str:
+def normalised(text: str) -> str:
     plain = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text).casefold())
     words = _PUNCTUATION.sub(" ", plain.replace("&", " and "))
     return " ".join(_SIGN.sub(r" \g<0> ", words).split()) or plain

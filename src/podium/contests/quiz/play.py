@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,13 +12,22 @@ from podium.engine.contest import ExpectedCall, Job, Lane
 from podium.engine.contestant import Contestant
 from podium.engine.trial import Trial
 from podium.judging.judges import ModelJudge, cascade, no_answer_cause
-from podium.records import Question
+from podium.questions.prompts import with_retrieved
+from podium.records import Question, Request
+
+if TYPE_CHECKING:
+    from podium.retrieval.retriever import Retriever
 
 
 class Quiz:
     def __init__(
-        self, questions: Sequence[Question], seats: Sequence[Contestant], setup: QuizSetup
+        self,
+        questions: Sequence[Question],
+        seats: Sequence[Contestant],
+        setup: QuizSetup,
+        retriever: "Retriever | None" = None,
     ) -> None:
+        self._retriever = retriever
         self.inputs = questions
         self._setup = setup
         self._contestants = [seat for seat in seats if seat.role == "contestant"]
@@ -32,7 +42,8 @@ class Quiz:
         return None if record.outcome == "failed" else float(record.outcome == "right")
 
     async def play(self, question: Question, contestant: Contestant, trial: Trial) -> Answer:
-        reply = await trial.ask("answer", contestant, self._setup.prompts.request(question))
+        texts = await self._retrieve(question, contestant, trial)
+        reply = await trial.ask("answer", contestant, self._request(question, contestant, texts))
         # The journal has the reasoning already, and it can be long.
         answer = Answer(replace(reply, reasoning="") if reply.reasoning else reply)
         if no_answer_cause(reply):
@@ -40,12 +51,33 @@ class Quiz:
         return Answer(answer.reply, await self._judge(trial, question, reply.text))
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
+        retriever = self._retriever
         for contestant in self._contestants:
+            retrieval = self._setup.retrieval.get(contestant.name)
+            texts = retriever.stand_ins(retrieval) if retriever and retrieval else []
             for key, question in self._trials(contestant):
-                yield ExpectedCall(key, contestant, self._setup.prompts.request(question))
+                yield ExpectedCall(key, contestant, self._request(question, contestant, texts))
                 for seat in self._judges:
                     judge = ModelJudge(seat, self._setup.grading)
                     yield from judge.expected_calls(key, question, question.answers[0])
+        if retriever:
+            for request in retriever.embedding.expected_requests(retriever.texts):
+                yield ExpectedCall("embed", retriever.embedding.seat, request)
+
+    async def _retrieve(self, question: Question, seat: Contestant, trial: Trial) -> list[str]:
+        if (retrieval := self._setup.retrieval.get(seat.name)) is None:
+            return []
+        if self._retriever:
+            await self._retriever.retrieve(trial, retrieval)
+        found = retrieval.stored(trial.caller.journal, question.id)
+        assert found, "Whatever the journal lacks is pending with the retriever."
+        return [hit.text for hit in found.hits]
+
+    def _request(self, question: Question, seat: Contestant, texts: list[str]) -> Request:
+        request = self._setup.prompts.request(question)
+        if (retrieval := self._setup.retrieval.get(seat.name)) is None:
+            return request
+        return with_retrieved(request, texts, are_questions=retrieval.are_questions)
 
     def _jobs(self, contestant: Contestant) -> Iterator[Job]:
         for key, question in self._trials(contestant):

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from podium.contests.quiz.answers import stored_answers
+from podium.contests.quiz.retrieved import RetrievalGain, gains_table, holds_answer, stored_hits
 from podium.contests.quiz.score import QuizScore
+from podium.contests.quiz.setup import QuizSetup, SplitRecord
 from podium.contests.quiz.table import scores_table
 from podium.engine.reader import read_journal
 from podium.judging.judges import no_answer_cause
 from podium.records import Question
 from podium.report.figures import best_first
-from podium.report.result import RunResult, data_frame
+from podium.report.result import JudgeSpend, RunResult, data_frame
 from podium.report.shared_tables import SpendRow, accuracy_pairs_table, spend_table
 from podium.report.tables import Table
 from podium.stats.standings import Pair
@@ -32,10 +34,21 @@ class QuizResult(RunResult):
     pairs: list[Pair]
     # None unless one contestant is significantly ahead of every other.
     winner: str | None
+    split: SplitRecord | None
+    # For each seat that retrieves.
+    retrieval: list[RetrievalGain]
+    embedder: JudgeSpend | None
 
     def describe(self) -> str:
         repeats = f", each asked {self.repeats} times" if self.repeats > 1 else ""
-        return f"{count_of(self.questions, 'question')} from {self.source}{repeats}."
+        asked = f"{count_of(self.questions, 'question')} from {self.source}{repeats}."
+        if not (split := self.split):
+            return asked
+        left_out = f", less {count_of(split.repeats, 'repeat')}" if split.repeats else ""
+        return (
+            f"{asked} Split at {split.at}: {split.earlier:,} held back, "
+            f"{split.test + split.repeats:,} to test on{left_out}."
+        )
 
     def tables(self) -> list[Table]:
         scores = best_first(self.contestants)
@@ -43,19 +56,24 @@ class QuizResult(RunResult):
             SpendRow(s.name, s.tokens, s.cost, s.local, s.latency, s.timing, s.cost_per_correct)
             for s in scores
         ]
+        if spend := self.embedder:
+            name = f"{spend.name} (embedder)"
+            spends.append(SpendRow(name, spend.tokens, spend.cost, spend.local))
+        gains = [gains_table(self.retrieval)] if self.retrieval else []
         pairs = [accuracy_pairs_table(self.pairs, repeated=self.repeated)] if self.pairs else []
-        return [scores_table(scores), *pairs, spend_table(spends, self.judge)]
+        return [scores_table(scores), *gains, *pairs, spend_table(spends, self.judge)]
 
     def to_pandas(
-        self, table: Literal["contestants", "pairs", "answers"] = "contestants"
+        self, table: Literal["contestants", "pairs", "retrieval", "answers"] = "contestants"
     ) -> "pandas.DataFrame":
-        """A row for each contestant, each pair, or each answer."""
-        return data_frame(self, table, ("contestants", "pairs"), self._answers)
+        """A row for each contestant, each pair, each seat that retrieves, or each answer."""
+        return data_frame(self, table, ("contestants", "pairs", "retrieval"), self._answers)
 
     def _answers(self) -> list[dict[str, Any]]:
         rows = []
         with read_journal(self.run) as journal:
             questions = {question.id: question for question in journal.inputs(Question)}
+            setup = journal.required_manifest().read_setup(QuizSetup)
             for slot, trial in stored_answers(journal):
                 question, answer = questions[slot.question], trial.record
                 verdict = answer and answer.verdict
@@ -77,4 +95,8 @@ class QuizResult(RunResult):
                         "latency": answer and answer.reply.latency,
                     }
                 )
+                if setup.retrieval:
+                    hits = stored_hits(journal, setup, slot)
+                    rows[-1]["retrieved"] = [hit.text for hit in hits]
+                    rows[-1]["answer_in_context"] = holds_answer(hits, question) if hits else None
         return sorted(rows, key=lambda row: (row["row"], row["contestant"], row["repeat"]))

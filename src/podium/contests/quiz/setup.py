@@ -1,8 +1,29 @@
 """What a quiz's manifest says about it, beyond its seats."""
 
+from typing import Any
+
 from podium.judging.judges import Grading
 from podium.questions.prompts import Prompts, Style
 from podium.records import Record
+from podium.retrieval.records import RetrievalSetup
+
+
+class SplitRecord(Record, frozen=True):
+    """These fields are also keys of `--json`."""
+
+    # The first day of the test side, or the share that is not tested.
+    at: str
+    earlier: int
+    test: int
+    # Questions that left the test side because the earlier side has them too.
+    repeats: int
+
+
+class EmbedderSeat(Record, frozen=True):
+    """It is not among the manifest's seats, since a resumed run seldom needs it."""
+
+    name: str
+    local: bool
 
 
 class QuizSetup(Record, frozen=True):
@@ -13,3 +34,9 @@ class QuizSetup(Record, frozen=True):
     prompts: Prompts
     grading: Grading
     repeats: int
+    split: SplitRecord | None = None
+    # By the name of the seat that retrieves.
+    retrieval: dict[str, RetrievalSetup] = {}
+    embedder: EmbedderSeat | None = None
+    # The question file and the settings to read it by, for a run that stopped before retrieving.
+    reading: dict[str, Any] = {}

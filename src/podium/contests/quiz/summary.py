@@ -2,24 +2,30 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from podium.contests.quiz.answers import Answer, Slot
+from podium.contests.quiz.answers import Answer, stored_answers
 from podium.contests.quiz.result import QuizResult
+from podium.contests.quiz.retrieved import retrieval_gains
 from podium.contests.quiz.score import QuizScore
 from podium.contests.quiz.setup import QuizSetup
 from podium.engine.manifest import Manifest, SeatRecord
-from podium.engine.reader import StoredTrial
-from podium.engine.spend import Spend
+from podium.engine.reader import JournalReader, StoredTrial
+from podium.engine.spend import Spend, spend_by_seat
 from podium.judging.judges import no_answer_cause
 from podium.judging.lexical import in_question_form
 from podium.judging.outcome import graded_standings, missing_verdict_warnings
 from podium.records import Failure, content_id
-from podium.report.result import cut_off_warnings, failure_warnings, judge_spend, total_of
+from podium.report.result import (
+    JudgeSpend,
+    cut_off_warnings,
+    failure_warnings,
+    judge_spend,
+    total_of,
+)
 from podium.stats.standings import Standings
 from podium.stats.tally import Tally
 from podium.text import count_of
@@ -62,16 +68,11 @@ class _Counts:
             self.judge_scores.append(answer.verdict.score)
 
 
-def summarize(
-    run: Path,
-    manifest: Manifest,
-    trials: Iterable[tuple[Slot, StoredTrial[Answer]]],
-    spends: dict[tuple[str, str], Spend],
-) -> QuizResult:
-    setup = manifest.read_setup(QuizSetup)
+def summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
+    setup, spends = manifest.read_setup(QuizSetup), spend_by_seat(journal, manifest)
     checks_form = setup.style == "jeopardy" or setup.grading.require_question_form
     counts = {seat.name: _Counts(checks_form) for seat in manifest.contestants}
-    for slot, trial in trials:
+    for slot, trial in stored_answers(journal):
         counts[slot.contestant].add(content_id(slot.question), trial)
     planned = manifest.sizes["n"] * setup.repeats
     scores = [
@@ -86,7 +87,7 @@ def summarize(
         standings = Standings([], None, _lone_finding(scores[0]))
     warnings = [text for score in scores for text in _warnings(score, counts[score.name])]
     return QuizResult(
-        run=run,
+        run=journal.folder,
         complete=all(theirs.finished == planned for theirs in counts.values()),
         finding=standings.finding,
         warnings=[*warnings, *missing_verdict_warnings(tallies)],
@@ -100,7 +101,17 @@ def summarize(
         contestants=scores,
         pairs=standings.pairs,
         winner=standings.winner,
+        split=setup.split,
+        retrieval=list(retrieval_gains(journal, setup, standings.pairs)),
+        embedder=_embedder_spend(setup, spends),
     )
+
+
+def _embedder_spend(setup: QuizSetup, spends: dict[tuple[str, str], Spend]) -> JudgeSpend | None:
+    if (seat := setup.embedder) is None:
+        return None
+    spend = spends.get(("embedder", seat.name), Spend())
+    return JudgeSpend(seat.name, spend.calls, spend.tokens, spend.cost, seat.local)
 
 
 def _score(seat: SeatRecord, counts: _Counts, spend: Spend, planned: int) -> QuizScore:

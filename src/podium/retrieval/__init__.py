@@ -1,0 +1,1 @@
+"""Finds the texts nearest to a question: chunks, their vectors, and the search among them."""

@@ -1,0 +1,83 @@
+"""The texts that can be retrieved: past questions, and pieces of documents."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import msgspec
+
+from podium.questions.split import question_key
+from podium.records import Question, Record
+from podium.retrieval.records import Hit
+
+# Ten chunks of this size still fit the prompt of a small model.
+MOST_CHUNK_TOKENS = 256
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_HEADING = re.compile(r"#{1,6} .{1,120}|.{0,60}[^\W_]")
+# Where a long paragraph is divided, best first.
+_BREAKS = tuple(map(re.compile, (r"[.!?][\"'”’)]?\s+|[。！？]", r"\n", r"\s+")))
+
+
+class Chunk(Record, frozen=True):
+    text: str
+    # Where a person finds it: a row, or a document's name.
+    source: str
+    # The key of the question that it holds. Empty for a document.
+    question: str = ""
+
+    def hit(self, score: float) -> Hit:
+        return Hit(self.text, self.source, round(score, 4))
+
+
+def query_for(question: Question) -> str:
+    """Without the options and the context, since the answer is in them."""
+    return f"{question.category}: {question.text}" if question.category else question.text
+
+
+def answer_texts(question: Question) -> list[str]:
+    """An option's words, not its letter."""
+    options = question.choices
+    return [options[ord(a) - ord("A")] if options else a for a in question.answers]
+
+
+def question_chunks(questions: Iterable[Question]) -> list[Chunk]:
+    return distinct(
+        Chunk(f"{query_for(q)}\nAnswer: {answer_texts(q)[0]}", f"row {q.row}", question_key(q))
+        for q in questions
+    )
+
+
+def document_chunks(name: str, text: str, fits: Callable[[str], bool]) -> Iterator[Chunk]:
+    """A chunk for each paragraph. A heading stays with its paragraph, and nothing is dropped."""
+    paragraphs = [part for part in map(str.strip, _PARAGRAPH_BREAK.split(text)) if part]
+    heading = ""
+    for number, paragraph in enumerate(paragraphs, 1):
+        if not heading and number < len(paragraphs) and _HEADING.fullmatch(paragraph):
+            heading = f"{paragraph}\n"
+            continue
+        yield from (Chunk(piece, name) for piece in _pieces(heading + paragraph, fits))
+        heading = ""
+
+
+def distinct(chunks: Iterable[Chunk]) -> list[Chunk]:
+    """Copies would crowd the others out. Sorted, so that ties do not depend on a file's order."""
+    first: dict[str, Chunk] = {}
+    for chunk in chunks:
+        first.setdefault(chunk.text, chunk)
+    return [first[text] for text in sorted(first)]
+
+
+def fingerprint(chunks: Iterable[Chunk]) -> str:
+    return hashlib.sha256(msgspec.json.encode([chunk.text for chunk in chunks])).hexdigest()[:16]
+
+
+def _pieces(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
+    """Halves a text, at the best break near its middle, until the pieces fit."""
+    if len(text) < 2 or fits(text):
+        yield text
+        return
+    size = len(text)
+    ends = ([m.end() for m in kind.finditer(text, size // 5, size * 4 // 5)] for kind in _BREAKS)
+    cut = min(next(filter(None, ends), [size // 2]), key=lambda end: abs(end - size // 2))
+    for half in filter(None, (text[:cut].strip(), text[cut:].strip())):
+        yield from _pieces(half, fits)
