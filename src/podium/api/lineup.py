@@ -3,9 +3,10 @@
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from podium.api.bots import open_bot
 from podium.api.config import (
@@ -22,13 +23,18 @@ from podium.api.tuned import as_tuned, underlying_seat
 from podium.api.validation import dotted
 from podium.engine.contestant import Contestant, Limits, Role
 from podium.engine.manifest import Manifest, SeatRecord
+from podium.engine.reader import read_journal
 from podium.errors import InputError
 from podium.judging.labs import lab_of
 from podium.models import function
 from podium.models.base import Model
+from podium.models.cluster.connection import Cluster
 from podium.models.endpoint import Timeouts
 from podium.text import listed, printable
 from podium.tuning.store import ADAPTER_NAME, Store, Tuned
+
+if TYPE_CHECKING:
+    from podium.api.settings import RunSettings
 
 logger = logging.getLogger("podium")
 
@@ -56,8 +62,11 @@ class _Choice(NamedTuple):
 
 
 class Lineup:
-    def __init__(self, config_path: Path | None, contest: str | None = None) -> None:
+    def __init__(
+        self, config_path: Path | None, contest: str | None = None, cluster: str | None = None
+    ) -> None:
         self._contest = contest
+        self.cluster = Cluster(cluster) if cluster else None
         self._configs: dict[tuple[Role, str], SeatConfig] = {}
         # The seats of the run that is being continued.
         self._earlier: dict[tuple[Role, str], SeatRecord] = {}
@@ -68,6 +77,16 @@ class Lineup:
         known = {*self._listed, *(seat.model for seat in listed_seats)}
         if known and (unknown := sorted(set(self.config.native_reasoning) - known)):
             logger.info("native_reasoning lists %s, which no seat has.", listed(unknown))
+
+    @classmethod
+    def for_run(cls, run: "RunSettings", contest: str) -> "Lineup":
+        """If the run exists, its tuned seats keep their versions."""
+        lineup = cls(run.config, contest, run.cluster)
+        if run.out is not None:
+            # Playing says what is wrong with a folder that cannot be continued.
+            with suppress(InputError), read_journal(run.out) as journal:
+                lineup._remember(journal.required_manifest())
+        return lineup
 
     @property
     def listed_names(self) -> list[str]:
@@ -124,8 +143,11 @@ class Lineup:
 
     def reseat(self, manifest: Manifest) -> list[Contestant]:
         """A stored run's seats. Endpoints and keys come from this machine, never from the run."""
-        self._earlier = {(seat.role, seat.name): seat for seat in manifest.seats}
+        self._remember(manifest)
         return [self._reseat(stored) for stored in manifest.seats]
+
+    def _remember(self, manifest: Manifest) -> None:
+        self._earlier = {(seat.role, seat.name): seat for seat in manifest.seats}
 
     def _reseat(self, stored: SeatRecord) -> Contestant:
         source = stored.source
@@ -255,7 +277,9 @@ class Lineup:
             )
             found = choice.function or function.import_function(name)
             return function.FunctionModel(found, seat, arguments)
-        return open_model(provider, name, config.params, config.api, self.timeouts, adapter)
+        return open_model(
+            provider, name, config.params, config.api, self.timeouts, adapter, self.cluster
+        )
 
     @property
     def timeouts(self) -> Timeouts:

@@ -8,6 +8,7 @@ from podium.api.config import Api
 from podium.api.validation import suggest
 from podium.errors import InputError
 from podium.models.base import Model
+from podium.models.cluster.connection import Cluster
 from podium.models.endpoint import Endpoint, Timeouts, find_endpoint
 from podium.models.services import SERVICES
 from podium.tuning.store import Store
@@ -45,12 +46,15 @@ def open_model(
     api: Api | None,
     timeouts: Timeouts,
     adapter: Path | None = None,
+    cluster: Cluster | None = None,
 ) -> Model:
-    """`adapter` is a folder of LoRA weights, for an hf/ model."""
+    """`adapter`, a folder of LoRA weights, and `cluster` are for hf/ models."""
     if provider == "hf":
         from podium.models import hf
+        from podium.models.cluster.model import ClusterModel
 
-        return hf.open_model(name, params, adapter)
+        local = hf.open_model(name, params, adapter)
+        return ClusterModel(local, cluster) if cluster else local
     api = api or Api()
     protocol = SERVICES[provider].protocol
     if protocol == "bedrock":

@@ -13,7 +13,8 @@ from podium.api.lineup import Defaults, Lineup, ModelSpec
 from podium.api.notices import show_notices
 from podium.api.quiz import _how_many
 from podium.api.session import log_warnings
-from podium.api.settings import QuestionSettings, UserPath
+from podium.api.settings import UserPath
+from podium.api.sides import SplitSettings
 from podium.api.training import Training
 from podium.api.tuned import TunedModel
 from podium.api.validation import dotted
@@ -26,7 +27,7 @@ from podium.models.endpoint import Endpoint, find_endpoint
 from podium.models.services import SERVICES
 from podium.questions import prompts
 from podium.questions.prompts import Style
-from podium.questions.split import Split, parse_split, question_key, split_questions
+from podium.questions.split import question_key, split_questions
 from podium.text import count_of
 from podium.tuning.examples import Examples, as_example, as_lines, draw
 from podium.tuning.record import FORMAT_VERSION, Outcome, Recipe, Task, TunedRecord
@@ -47,10 +48,9 @@ def _name(name: str) -> str:
     return name
 
 
-class TuneSettings(QuestionSettings):
+class TuneSettings(SplitSettings):
     name: Annotated[str, AfterValidator(_name)] | None = None
     n: Annotated[int | Literal["all"] | None, BeforeValidator(_how_many)] = None
-    split: Annotated[Split, BeforeValidator(parse_split)] | None = None
     style: Style | None = None
     prompt: UserPath | None = None
     system: str | None = None

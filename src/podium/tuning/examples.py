@@ -50,10 +50,11 @@ def draw(
 ) -> tuple[list[Question], list[Question]]:
     """Up to n questions to train on, and others to watch the loss with."""
     held = min(min(n, len(questions)) // 10, _MOST_VALIDATION) if validates else 0
-    drawn = selection.sample(questions, n + held, seed)
-    training, rest = drawn[: len(drawn) - held], drawn[len(drawn) - held :]
-    seen = set(map(question_key, training))
-    return training, [question for question in rest if question_key(question) not in seen]
+    # Spares take the place of any that repeat a training question.
+    drawn = selection.sample(questions, n + 3 * held, seed)
+    size = min(n, len(questions) - held)
+    seen = set(map(question_key, drawn[:size]))
+    return drawn[:size], [q for q in drawn[size:] if question_key(q) not in seen][:held]
 
 
 def as_example(question: Question, wording: Prompts, style: Style, system: str | None) -> Example:

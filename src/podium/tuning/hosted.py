@@ -157,9 +157,10 @@ class HostedTuning:
                 self._note(asked=False)
                 raise
             # Asking again could start, and bill, a second job.
-            await self._look_for_job()
+            with suppress(TransientError):
+                await self._look_for_job()
             if not self._ticket.job:
-                raise ModelError(error.cause, f"{error} It lists no job so far.") from None
+                raise ModelError(error.cause, f"{error} No job was found so far.") from None
 
     async def _look_for_job(self) -> None:
         """A job whose answer was lost is known by its training file, which no other job has."""

@@ -8,13 +8,15 @@ Only the modules from `runner` down import torch.
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from podium.errors import missing_extra
-from podium.models.base import Model
+
+if TYPE_CHECKING:
+    from podium.models.hf.model import LocalModel
 
 
-def open_model(name: str, params: Mapping[str, Any], adapter: Path | None = None) -> Model:
+def open_model(name: str, params: Mapping[str, Any], adapter: Path | None = None) -> "LocalModel":
     """Check `ORG/MODEL`, `ORG/MODEL@revision` or a folder. The first call loads the weights."""
     if not all(map(find_spec, ["torch", "transformers", "psutil"])):
         raise missing_extra("hf/ models", "local")

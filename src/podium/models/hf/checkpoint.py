@@ -27,11 +27,14 @@ class Checkpoint:
 
     @property
     def version(self) -> str:
+        adapter = f" adapter {self.adapter.version[:12]}" if self.adapter else ""
+        return self.base_version + adapter
+
+    @property
+    def base_version(self) -> str:
         parts = [self.weights.version, self.dtype]
         if self.tokenizer != self.weights:
             parts.append(f"tokenizer {self.tokenizer.version}")
-        if self.adapter:
-            parts.append(f"adapter {self.adapter.version[:12]}")
         return " ".join(filter(None, parts))
 
     def fetch(self) -> None:

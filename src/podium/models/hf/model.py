@@ -29,19 +29,19 @@ class LocalModel:
             concurrency=64,
             timing="batched",
         )
-        self._checkpoint = checkpoint
-        self._params = dict(params)
+        self.checkpoint = checkpoint
+        self.params = dict(params)
         self._jobs: set[Job] = set()
 
     async def complete(self, request: Request) -> Reply:
         try:
-            options = read_options(self._params | request.params)
+            options = read_options(self.params | request.params)
         except InputError as error:
             raise FatalError(Cause.SETUP, str(error)) from None
         job = Job(request, decoding_for(request, options))
         self._jobs.add(job)
         try:
-            WORKER.submit(self._checkpoint, self, job)
+            WORKER.submit(self.checkpoint, self, job)
             return await asyncio.wrap_future(job.result)
         finally:
             self._jobs.discard(job)
@@ -51,12 +51,12 @@ class LocalModel:
             quiet_transformers()
             from podium.models.hf.counting import LocalTokenizer
 
-            return LocalTokenizer(self._checkpoint, self._params)
+            return LocalTokenizer(self.checkpoint, self.params)
         except Exception as error:  # Loaders raise every kind.
             raise InputError(f"Cannot load {self.info.name}: {shorten(str(error), 400)}") from None
 
     async def close(self) -> None:
         for job in list(self._jobs):
             job.result.cancel()
-        released = WORKER.release(self._checkpoint, self)
+        released = WORKER.release(self.checkpoint, self)
         await asyncio.to_thread(released.wait, _CLOSE_PATIENCE_S)
