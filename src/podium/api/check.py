@@ -28,10 +28,15 @@ class Checked:
 
 
 def check_models(
-    models: list[str], judge: str | None, config: Path | None, concurrency: int | None, seed: int
+    models: list[str],
+    judge: str | None,
+    config: Path | None,
+    concurrency: int | None,
+    seed: int,
+    cluster: str | None = None,
 ) -> list[Checked]:
     """One seat's mistake does not hide another's."""
-    lineup = Lineup(config)
+    lineup = Lineup(config, cluster=cluster)
 
     def contestant(spec: str) -> Contestant:
         return lineup.contestants([spec], Defaults())[0]

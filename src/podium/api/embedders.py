@@ -30,13 +30,13 @@ def open_embedding(
     provider, model = _split(config)
     embedder: Embedder
     if provider == "hf":
-        from podium.models.local_embedder import LocalEmbedder
+        from podium.models.cluster.embedder import local_embedder
 
         is_same_on_hub = (
             earlier and earlier.model == f"hf/{model}" and not Path(model).is_absolute()
         )
         pinned = {"revision": earlier.version} if earlier and is_same_on_hub else {}
-        embedder = LocalEmbedder(model, pinned | config.params)
+        embedder = local_embedder(model, pinned | config.params, lineup.cluster)
         record = EmbedderRecord(embedder.info.full_name, version=embedder.info.version)
     else:
         from podium.models.served_embedder import ServedEmbedder

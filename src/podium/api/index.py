@@ -97,7 +97,8 @@ def build_index(file: str, settings: IndexSettings) -> IndexResult:
     if path.exists() and not is_index(path):
         raise InputError(f"{path} is there already, and is not an index. Choose another --out.")
     earlier = Index(path).header.embedder if path.exists() else None
-    embedding = open_embedding(settings.embedder, Lineup(settings.config), earlier)
+    lineup = Lineup(settings.config, cluster=settings.cluster)
+    embedding = open_embedding(settings.embedder, lineup, earlier)
     if earlier:
         Index(path).require(embedding.record)
     source, chunks = _read(file, settings, embedding)

@@ -85,7 +85,7 @@ def jeopardy(
 def prepare_jeopardy(
     file: str | Path | None, models: Models, judge: ModelSpec | None, settings: JeopardySettings
 ) -> Session[JeopardyResult]:
-    lineup = Lineup(settings.config, "jeopardy")
+    lineup = Lineup.for_run(settings, "jeopardy")
     if settings.mock:
         if judge not in (None, "none"):
             raise InputError("--mock calls no model, so it takes no --judge.")

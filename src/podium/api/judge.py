@@ -65,7 +65,7 @@ _SAVED_ANSWERS: dict[str, Callable[[JournalReader], list[SavedAnswer]]] = {
 def prepare_judge(
     source: str, judge: ModelSpec | None, settings: GradeSettings
 ) -> Session[GradingResult]:
-    lineup = Lineup(settings.config, "judge")
+    lineup = Lineup.for_run(settings, "judge")
     answers, skipped, run = (
         _read_run(Path(source)) if is_folder(source) else _read_file(source, settings)
     )

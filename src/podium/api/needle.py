@@ -97,7 +97,7 @@ def needle(
 def prepare_needle(
     models: Models, judge: ModelSpec | None, settings: NeedleSettings
 ) -> Session[NeedleResult]:
-    lineup = Lineup(settings.config, "needle")
+    lineup = Lineup.for_run(settings, "needle")
     own = _own_needle(settings)
     seats, judge_seat = lineup.seat_all(models, judge, settings.defaults)
     if settings.votes and judge_seat is None:

@@ -101,7 +101,7 @@ def quiz(
 def prepare_quiz(
     file: str | Path | None, models: Models, judge: ModelSpec | None, settings: QuizSettings
 ) -> Session[QuizResult]:
-    lineup = Lineup(settings.config, "quiz")
+    lineup = Lineup.for_run(settings, "quiz")
     whole = load_questions(file, settings, settings.seed)
     seats, judge_seat = lineup.seat_all(models, judge, settings.defaults)
     wishes = rag_wishes(seats, lineup, settings)
@@ -163,7 +163,7 @@ def reopen_quiz(
     fixed = {("contestant", name): one.fixed for name, one in setup.retrieval.items()}
     seats = [replace(seat, retrieval=fixed.get((seat.role, seat.name), {})) for seat in seats]
     manifest = msgspec.structs.replace(manifest, seats=tuple(map(SeatRecord.of, seats)))
-    retriever = reopen_retrieval(setup, questions, journal, manifest)
+    retriever = reopen_retrieval(setup, questions, journal, manifest, settings.cluster)
     return _session(questions, seats, manifest, settings, retriever)
 
 

@@ -111,7 +111,11 @@ def add_retrieval(
 
 
 def reopen_retrieval(
-    setup: QuizSetup, questions: Sequence[Question], journal: JournalReader, manifest: Manifest
+    setup: QuizSetup,
+    questions: Sequence[Question],
+    journal: JournalReader,
+    manifest: Manifest,
+    cluster: str | None,
 ) -> "Retriever | None":
     """None if the journal has it all, so that neither corpus nor embedder has to be there."""
     if not (pending := not_retrieved(setup.retrieval.values(), questions, journal)):
@@ -126,6 +130,6 @@ def reopen_retrieval(
         read = load_questions(file, settings, manifest.seed)
         return sides_of(read, settings.split, manifest.seed)
 
-    lineup = Lineup(Path(manifest.config) if manifest.config else None)
+    lineup = Lineup(Path(manifest.config) if manifest.config else None, cluster=cluster)
     paths, embedder = [one.path for one in pending], next(iter(pending)).embedder
     return Corpora(paths, sides, settings, lineup, embedder).retriever(pending, pending)

@@ -25,13 +25,15 @@ def resume(
     *,
     config: str | Path | None = None,
     concurrency: int | None = None,
+    cluster: str | None = None,
     budget: float | None = None,
     report: bool = True,
 ) -> RunResult:
     """Ask what is missing or failed in a run, and return its contest's result."""
     show_notices()
     values = {"config": config, "concurrency": concurrency, "budget": budget, "report": report}
-    return log_warnings(prepare_resume(RunSettings.parse({"out": run, **values}, dotted)).play())
+    settings = RunSettings.parse({"out": run, "cluster": cluster, **values}, dotted)
+    return log_warnings(prepare_resume(settings).play())
 
 
 def prepare_resume(given: RunSettings) -> Session[RunResult]:
@@ -48,7 +50,7 @@ def prepare_resume(given: RunSettings) -> Session[RunResult]:
             }
         )
         earlier = Path(stored.config) if stored.config and Path(stored.config).is_file() else None
-        lineup = Lineup(given.config or earlier, stored.contest)
+        lineup = Lineup(given.config or earlier, stored.contest, given.cluster)
         seats = lineup.reseat(stored)
         parts = {name: getattr(stored, name) for name in ("settings", "sizes", "setup")}
         manifest = new_manifest(stored.contest, seats, lineup, settings, **parts)

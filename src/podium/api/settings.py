@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, P
 from podium.api.config import Votes
 from podium.api.lineup import Defaults
 from podium.api.validation import Settings
+from podium.models.cluster.address import parse_address
 from podium.questions.columns import ROLES, parse_columns
 from podium.questions.reader import QuestionFile, read_questions
 
@@ -55,6 +56,7 @@ class RunSettings(Settings):
     out: UserPath | None = None
     config: UserPath | None = None
     concurrency: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    cluster: Annotated[str, AfterValidator(parse_address)] | None = None
     budget: NonNegativeFloat | None = None
     report: bool = True
 
@@ -107,6 +109,7 @@ class ModelOptions(TypedDict, total=False):
     out: str | Path | None
     config: str | Path | None
     concurrency: int | None
+    cluster: str | None
     budget: float | None
     report: bool
     system: str | None

@@ -96,7 +96,7 @@ def prepare_tictactoe(models: Models, settings: TicTacToeSettings) -> Session[Ti
         settings.fixed_seats,
         settings.constrained,
     )
-    lineup = Lineup(settings.config, "tictactoe")
+    lineup = Lineup.for_run(settings, "tictactoe")
     seats = lineup.contestants(models, settings.defaults)
     _check_seats(seats, setup)
     games = _games(settings, len(seats))

@@ -15,6 +15,7 @@ def check(
     judge: options.Judge = None,
     config: options.Config = None,
     concurrency: options.Concurrency = None,
+    cluster: options.Cluster = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -29,7 +30,7 @@ def check(
 
     settings = settings_from(RunSettings, flags)
     results = check_models(
-        models or [], judge, settings.config, settings.concurrency, settings.seed
+        models or [], judge, settings.config, settings.concurrency, settings.seed, settings.cluster
     )
     ok = all(result.ok for result in results)
     if as_json:

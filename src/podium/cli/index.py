@@ -36,6 +36,7 @@ def index(
     keep_media: options.KeepMedia = False,
     config: options.Config = None,
     concurrency: options.Concurrency = None,
+    cluster: options.Cluster = None,
     budget: options.Budget = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what would be embedded, and its cost.")

@@ -47,6 +47,7 @@ def jeopardy(
     require_question_form: options.RequireQuestionForm = False,
     config: options.Config = None,
     concurrency: options.Concurrency = None,
+    cluster: options.Cluster = None,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
     no_report: options.NoReport = False,

@@ -31,6 +31,7 @@ def judge(
     seed: options.Seed = 0,
     config: options.Config = None,
     concurrency: options.Concurrency = None,
+    cluster: options.Cluster = None,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
     no_report: options.NoReport = False,

@@ -63,6 +63,10 @@ Config = Annotated[Path | None, Option(metavar="FILE", help="Settings. Default: 
 Concurrency = Annotated[
     int | None, Option(metavar="N", help="The most calls in flight per endpoint.")
 ]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run local models on the workers of this Dask scheduler."),
+]
 Budget = Annotated[float | None, Option(metavar="USD", help="The most that the run may cost.")]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Show the calls, the cost and the first prompt; call nothing.")

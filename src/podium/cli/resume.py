@@ -12,6 +12,7 @@ def resume(
     out: Annotated[Path, Argument(metavar="RUN", help="The run's folder.")],
     config: options.Config = None,
     concurrency: options.Concurrency = None,
+    cluster: options.Cluster = None,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
     no_report: options.NoReport = False,
