@@ -32,3 +32,7 @@ class ClusterEmbedder(LocalEmbedder):
 
     async def close(self) -> None:
         await self._cluster.close()
+
+
+def local_embedder(name: str, params: Mapping[str, Any], cluster: Cluster | None) -> LocalEmbedder:
+    return ClusterEmbedder(name, params, cluster) if cluster else LocalEmbedder(name, params)
