@@ -15,7 +15,7 @@ OUTCOME_COLORS = {
     "Won": PALETTE[2],
     "Drew": "#b4bac3",
     "Lost": PALETTE[5],
-    "Forfeited": "#7a3a1c",
+    "Forfeited": "#8f55a8",
 }
 _BAR_HEIGHT = 0.36
 

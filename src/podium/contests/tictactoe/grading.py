@@ -21,6 +21,8 @@ class Grade(NamedTuple):
     missed: bool
     # What should have been played instead, if anything.
     better: tuple[Cell, ...]
+    # Every move loses, so any is optimal.
+    hopeless: bool = False
 
     @property
     def is_blunder(self) -> bool:
@@ -29,6 +31,10 @@ class Grade(NamedTuple):
 
     def __str__(self) -> str:
         parts = [_WORDS[self.quality]] if self.quality else []
+        if self.hopeless:
+            parts = ["already lost"]
+        elif self.missed and self.quality == "optimal":
+            parts = ["still winning"]
         if self.missed:
             parts.append(f"missed a {self.chance}")
         elif self.chance:
@@ -50,6 +56,6 @@ def grade(position: Position, cell: Cell) -> Grade:
     values = perfect_values(position)
     best = max(values.values())
     if values[cell] == best:
-        return Grade("optimal", min(values.values()) < best, chance, missed, better)
+        return Grade("optimal", min(values.values()) < best, chance, missed, better, best == -1)
     better = better or tuple(other for other, value in values.items() if value == best)
     return Grade("threw_win" if best == 1 else "threw_draw", True, chance, missed, better)

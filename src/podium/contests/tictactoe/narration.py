@@ -16,7 +16,7 @@ def how_good(step: Step) -> str:
     if step.grade is None or not (words := str(step.grade)):
         return ""
     verdict = f"Blunder: {words}." if step.grade.is_blunder else f"{words.capitalize()}."
-    better = " or ".join(cell_name(cell, step.before.rules) for cell in step.grade.better)
+    better = "; ".join(cell_name(cell, step.before.rules) for cell in step.grade.better)
     return f"{verdict} Better: {better}." if better else verdict
 
 

@@ -115,10 +115,8 @@ class TicTacToe:
         if not after.playable:
             return "full_board", None
         # Twenty rounds may not fill a larger board, so there only lost turns count.
-        if (
-            may_skip
-            and sum(before.rules.is_classic or not t.cell for t in turns) == 2 * MOST_ROUNDS
-        ):
+        counted = turns if before.rules.is_classic else [turn for turn in turns if not turn.cell]
+        if may_skip and len(counted) == 2 * MOST_ROUNDS:
             return "round_limit", None
         return None
 

@@ -22,6 +22,7 @@ _CLOSE = re.compile(rf"{_GAP}\}}")
 _NUMBER = re.compile(r"([-+]?\d{1,15})(?:\.0+)?")
 _WRAPPING = "\"'*` \t\r\n"
 _PLAIN = str.maketrans("“”„‘’｛｝：，", '"""\'\'{}:,')
+_LATEX_BRACE = re.compile(r"\\(?=[{}])")
 # "ROW: 2, COLUMN: 3" with no braces counts only as the reply's last words.
 _LAST_WORDS = re.compile(
     r"""(?:\brow["'*]*\s*[:=][\s"'*]*(-?\d+)["'*]*[\s,;]+[-\s"'*]*)?"""
@@ -40,7 +41,7 @@ class _Object(NamedTuple):
 
 def read_move(text: str, *, gravity: bool = False) -> Move | None:
     """None too if the last try at a move is broken, since it withdrew any earlier one."""
-    text = text.translate(_PLAIN)
+    text = _LATEX_BRACE.sub("", text.translate(_PLAIN))
     found = _last_object(text) or _last_object(text.replace('\\"', '"')) or _last_words(text)
     if not found or not found.closed or found.column is None:
         return None

@@ -35,8 +35,10 @@ class Rules(Record, frozen=True, dict=True):
     def name(self) -> str:
         if self.is_classic:
             return "tic-tac-toe"
+        if self == Rules(6, 7, 4, gravity=True):
+            return "Connect Four"
         gravity = " with gravity" if self.gravity else ""
-        return f"{self.connect} in a row on {self.rows}x{self.columns}{gravity}"
+        return f"connect-{self.connect} on {self.rows}x{self.columns}{gravity}"
 
     @cached_property
     def bits(self) -> dict[Cell, int]:

@@ -1,0 +1,85 @@
+import pytest
+
+import podium
+from podium.contests.tictactoe import replay
+from podium.contests.tictactoe.page import write_report
+from podium.engine.reader import read_journal
+from tests.support.browser import CHROMIUM, open_page
+from tests.support.matches import first_empty
+
+pytestmark = pytest.mark.usefixtures("folder")
+MARKUP = "</script><img src=x onerror=alert(1)>"
+
+
+def awkward(category, clue):
+    if "refused" not in clue:
+        return MARKUP
+    return f"<think>private plans</think>{first_empty(category, clue)}"
+
+
+@pytest.fixture
+def result():
+    """The first two seats fill the board in order, so X wins on a diagonal at turn 7."""
+    seats = {"<b>amy</b>": awkward, "bob": first_empty, "perfect": "bot/perfect"}
+    return podium.tictactoe(seats, games=2, openings="none")
+
+
+def test_a_game_is_replayed_move_by_move(result, require):
+    phone = {"width": 360, "height": 700}
+    with open_page(require(*CHROMIUM), result.report.resolve().as_uri(), viewport=phone) as page:
+
+        def board():
+            return "".join(text or "." for text in page.locator(".cell").all_inner_texts())
+
+        detail = page.locator("#detail")
+        assert board() == "........." and page.locator("figure .narrow svg").count() == 2
+        page.click("#next")
+        assert board() == "X........"
+        assert detail.locator("h3").inner_text() == "<b>amy</b> plays row 1, column 1"
+        assert detail.locator("pre").first.inner_text() == MARKUP
+        assert "Illegal. No move could be read" in detail.inner_text()
+        assert "private plans" in detail.locator("details").text_content()
+
+        page.keyboard.press("ArrowRight")
+        assert board() == "XO......." and page.locator(".cell.blunder").inner_text() == "O"
+        assert "Blunder: threw away a draw. Better: row 2, column 2." in detail.inner_text()
+        assert page.locator(".cell").nth(4).evaluate("cell => cell.matches('.better')")
+        assert page.locator("#moves button").all_inner_texts()[:3] == ["Start", "1 X!", "2 O??"]
+
+        page.locator("#moves button").nth(6).click()
+        page.click("#play")
+        assert board() == "XOXOXOX.." and page.locator(".cell.line").count() == 3
+        assert "<b>amy</b> wins." in detail.inner_text()
+        page.click("#play")
+        assert board() == "........."
+        page.wait_for_selector(".cell.latest")
+
+        page.select_option("#game", index=5)
+        assert page.locator("#players li").all_inner_texts() == ["Xperfect", "Obob"]
+        assert board() == "........." and page.inner_text("#play") == "Play"
+        assert page.evaluate("document.documentElement.scrollWidth") == phone["width"]
+
+
+def test_a_redacted_report_holds_no_reply(result):
+    said = ("onerror", "private plans", "Thinking.")
+    assert all(text in result.report.read_text(encoding="utf-8") for text in said)
+    with read_journal(result.run) as journal:
+        page = write_report(result, journal, redact=True).read_text(encoding="utf-8")
+    assert not any(text in page for text in said) and "threw away a draw" in page
+
+
+def test_the_report_of_a_large_match_stays_small():
+    report = podium.tictactoe(["bot/random", "bot/perfect"], games=1000).report
+    assert report.stat().st_size < 300_000
+    assert "200 of the 1,000 games" in report.read_text(encoding="utf-8")
+
+
+def test_long_replies_are_abridged_openly(monkeypatch):
+    def wordy(category, clue):
+        return "a" * 20_000 + first_empty(category, clue)
+
+    monkeypatch.setattr(replay, "MOST_BYTES", 30_000)
+    with read_journal(podium.tictactoe([wordy, wordy], report=False).run) as journal:
+        data = replay.replay_data(journal, redact=False)
+    text = data["pairings"][0]["games"][0]["turns"][0]["replies"][0]["text"]
+    assert data["count"] < 4 and "14,033 more characters" in text and text.endswith("}")
