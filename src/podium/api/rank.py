@@ -1,0 +1,288 @@
+"""`podium.rank`: wires answers, or prompts and models, into a ranking."""
+
+import hashlib
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import msgspec
+from msgspec.structs import replace as changed
+
+from podium.api.lineup import Lineup, Models
+from podium.api.notices import show_notices
+from podium.api.rank_settings import BUILT_IN_EVALUATORS, RankOptions, RankSettings, load_evaluator
+from podium.api.rank_sources import Source, read_source
+from podium.api.session import Session, log_warnings, new_manifest
+from podium.api.settings import RunSettings
+from podium.api.validation import dotted
+from podium.contests.rank import simulation
+from podium.contests.rank.analysis import FEWEST_RESAMPLES, analyse, check_truth
+from podium.contests.rank.answers import FEWEST_MODELS, check_shape
+from podium.contests.rank.evaluators import Evaluator
+from podium.contests.rank.label_sheet import write_label_sheet
+from podium.contests.rank.play import Collect, Keep
+from podium.contests.rank.replies import comparable
+from podium.contests.rank.result import RankResult
+from podium.contests.rank.setup import Choices, RankSetup
+from podium.contests.rank.stored import collected_answers
+from podium.contests.rank.summary import summarize, with_calls
+from podium.engine.contest import Contest
+from podium.engine.contestant import Contestant
+from podium.engine.journal import Journal
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.errors import InputError
+from podium.questions import selection
+from podium.questions.answer_columns import AnswerColumns, AnswerRow
+from podium.questions.prompt_files import read_prompts
+from podium.questions.prompts import CHOICE, PLAIN, Prompt, Prompts, in_full
+from podium.questions.ranking_files import read_labels, read_truth
+from podium.records import Question, Reply
+from podium.text import shell_command, well_formed
+
+logger = logging.getLogger("podium")
+
+_AS_WRITTEN = Prompt(PLAIN.template, drops_empty_lines=True)
+
+
+def rank(answers: Any = None, models: Models = (), **options: Unpack[RankOptions]) -> RankResult:
+    """Rank models by their answers alone.
+
+    `answers` is a dict with a list of answers for each model, a pandas frame, a file or a quiz's
+    run. Or give `prompts=` and `models`, to collect the answers first. Answers that are given in
+    memory write nothing, unless `out=` names a folder.
+    """
+    show_notices()
+    settings = RankSettings.parse(options, dotted)
+    if settings.out or answers is None or isinstance(answers, str | Path):
+        return log_warnings(prepare_rank(answers, models, settings).play())
+    settings.check_together(has_source=True, has_models=bool(models))
+    given, setup = _rank_existing(answers, settings)
+    given = replace(given, labels=setup.choices.labels)
+    return log_warnings(replace(summarize(None, setup), _given=given))
+
+
+def prepare_rank(
+    source: Any, models: Models = (), settings: RankSettings | None = None
+) -> Session[RankResult]:
+    """`prepare_rank(run).play()` ranks the answers of a finished quiz, and calls no model."""
+    settings = settings or RankSettings()
+    settings.check_together(has_source=source is not None, has_models=bool(models))
+    lineup = Lineup.for_run(settings, "rank")
+    if settings.prompts is not None:
+        return _prepare_collecting(models, lineup, settings)
+    given, setup = _rank_existing(source, settings)
+    manifest = new_manifest(
+        "rank",
+        [],
+        lineup,
+        settings,
+        settings={"answers": _digest([given.models, given.rows])},
+        sizes={},
+        setup=msgspec.to_builtins(setup),
+    )
+    return _session(Keep(given.rows), [], manifest, settings, None)
+
+
+def reopen_rank(
+    journal: JournalReader, seats: list[Contestant], manifest: Manifest, settings: RunSettings
+) -> Session[RankResult]:
+    setup = manifest.read_setup(RankSetup)
+    if setup.prompts is None:
+        return _session(Keep(journal.inputs(AnswerRow)), seats, manifest, settings, None)
+    name, evaluator = setup.choices.evaluator, None
+    if name and name not in BUILT_IN_EVALUATORS:
+        if ":" not in name:
+            raise InputError(
+                f"The evaluator {name} was given from Python. To continue this run, "
+                "make the same call again with out= set to its folder."
+            )
+        evaluator = load_evaluator(name)
+    # More replies would make what was found out of date.
+    manifest = _with_setup(manifest, changed(setup, analysis=None, label_sheet=None))
+    contest = Collect(journal.inputs(Question), seats, setup.prompts)
+    return _session(contest, seats, manifest, settings, evaluator)
+
+
+def _rank_existing(source: Any, settings: RankSettings) -> tuple[AnswerColumns, RankSetup]:
+    """The work is done before any folder is made, so that a mistake leaves nothing behind."""
+    found = read_source(source, settings)
+    given = found.answers
+    check_shape(given.models, len(given.rows))
+    choices, evaluator = _choices(settings, found)
+    analysis = analyse(given.models, given.rows, choices, settings.seed, evaluator)
+    setup = RankSetup(
+        well_formed(given.name),
+        choices,
+        tuple(given.models),
+        found.origin,
+        notes=tuple(map(well_formed, given.warnings)),
+        analysis=analysis,
+    )
+    if settings.simulate:
+        trials = settings.trials or simulation.TRIALS
+        logger.info(f"Simulating each setting {trials:,} times.")
+        setup = changed(setup, sweeps=simulation.sweep_all(trials, settings.seed), trials=trials)
+    return given, setup
+
+
+def _prepare_collecting(
+    models: Models, lineup: Lineup, settings: RankSettings
+) -> Session[RankResult]:
+    read = read_prompts(settings.prompts, settings.columns, settings.sheet)
+    for note in read.notes:
+        logger.info(note)
+    questions = selection.sample(read.questions, settings.n or len(read.questions), settings.seed)
+    names = lineup.seat_names(models)
+    check_shape(names, len(questions))
+    rows = [AnswerRow(question.row, (), in_full(question)) for question in read.questions]
+    to_come = Source(AnswerColumns(read.name, names, rows), "prompts", questions=read.questions)
+    choices, evaluator = _choices(settings, to_come)
+    seats = lineup.contestants(models, settings.defaults)
+    wording = Prompts(PLAIN if settings.final_answer else _AS_WRITTEN, CHOICE)
+    setup = RankSetup(
+        well_formed(read.name),
+        choices,
+        origin="prompts",
+        prompts=wording,
+        notes=tuple(map(well_formed, read.warnings)),
+    )
+    manifest = new_manifest(
+        "rank",
+        seats,
+        lineup,
+        settings,
+        settings={
+            # With their rows, since labels go by those.
+            "questions": _digest(read.questions),
+            "final_answer": settings.final_answer,
+        },
+        sizes={"n": len(questions)},
+        setup=msgspec.to_builtins(setup),
+    )
+    return _session(Collect(questions, seats, wording), seats, manifest, settings, evaluator)
+
+
+def _choices(settings: RankSettings, source: Source) -> tuple[Choices, Evaluator | None]:
+    labels = dict(source.answers.labels)
+    if settings.labels is not None:
+        labels |= _spelt_as_answers(read_labels(settings.labels, source.answers.rows), source)
+    truth, truth_source = source.truth, source.truth_source
+    if settings.truth is not None:
+        is_file = isinstance(settings.truth, str | Path)
+        truth = read_truth(settings.truth)
+        truth_source = well_formed(str(settings.truth)) if is_file else "The given truth"
+        check_truth(source.answers.models, truth, truth_source)
+    if settings.top_k and not truth:
+        raise InputError("--top-k needs --truth.")
+    evaluator = settings.own_evaluator()
+    if evaluator and labels:
+        raise InputError("Labels cannot be used with your own evaluator. Leave one of them out.")
+    if evaluator and settings.bootstrap is None:
+        logger.info(
+            f"The evaluator is also run on {FEWEST_RESAMPLES} resamples of the rows, for the "
+            "ranges. --bootstrap 0 leaves those out."
+        )
+    choices = Choices(
+        settings.method,
+        settings.evaluator_name,
+        settings.noise,
+        settings.bootstrap,
+        settings.suggest,
+        tuple(labels.items()),
+        truth,
+        truth_source,
+        settings.top_k,
+    )
+    return choices, evaluator
+
+
+def _spelt_as_answers(labels: Mapping[int, str], source: Source) -> dict[int, str]:
+    """Replies were brought into a standard spelling, so their labels must be too."""
+    if source.origin == "table" or source.origin == "simulation":
+        return dict(labels)
+    asked = {question.row: question for question in source.questions}
+    return {
+        row: comparable(asked.get(row) or Question("", "", ()), Reply(label)) or label
+        for row, label in labels.items()
+    }
+
+
+def _session(
+    contest: Contest,
+    seats: Sequence[Contestant],
+    manifest: Manifest,
+    settings: RunSettings,
+    evaluator: Evaluator | None,
+) -> Session[RankResult]:
+    return Session(contest, seats, manifest, settings, partial(_conclude, evaluator), _publish)
+
+
+def _conclude(
+    evaluator: Evaluator | None, journal: JournalReader, manifest: Manifest
+) -> RankResult:
+    """Store what was found, so that the report can be made again from the run alone."""
+    setup = manifest.read_setup(RankSetup)
+    if setup.origin == "prompts":
+        setup = _rank_collected(journal, manifest, setup, evaluator)
+    if setup.analysis and setup.choices.suggest and not setup.label_sheet:
+        setup = _with_label_sheet(journal, manifest, setup, setup.analysis.suggestions)
+    manifest = _with_setup(manifest, setup)
+    if isinstance(journal, Journal):
+        journal.begin(manifest, ())
+    return _summarize(journal, manifest)
+
+
+def _rank_collected(
+    journal: JournalReader, manifest: Manifest, setup: RankSetup, evaluator: Evaluator | None
+) -> RankSetup:
+    models, rows, notes = collected_answers(journal, manifest)
+    if len(models) < FEWEST_MODELS or not rows:
+        return setup
+    analysis = analyse(models, rows, setup.choices, manifest.seed, evaluator)
+    return changed(setup, analysis=changed(analysis, warnings=[*notes, *analysis.warnings]))
+
+
+def _with_label_sheet(
+    journal: JournalReader, manifest: Manifest, setup: RankSetup, numbers: Sequence[int]
+) -> RankSetup:
+    if not numbers:
+        logger.info("No row is worth a label: the models agree on all that have none.")
+        return setup
+    is_collected = setup.origin == "prompts"
+    rows = collected_answers(journal, manifest).rows if is_collected else journal.inputs(AnswerRow)
+    path = write_label_sheet(rows, numbers, journal.folder)
+    again = shell_command("podium", "rank", str(journal.folder), "--labels", str(path))
+    logger.info(f"Write each row's right answer under `label` in {path}, then run: {again}")
+    return changed(setup, label_sheet=path.name)
+
+
+def _summarize(journal: JournalReader, manifest: Manifest) -> RankResult:
+    setup = manifest.read_setup(RankSetup)
+    if setup.origin != "prompts":
+        return summarize(journal.folder, setup)
+    if setup.analysis is None:
+        # The run was cut short. Reading a run never calls the user's code.
+        if setup.choices.evaluator not in (None, *BUILT_IN_EVALUATORS):
+            setup = changed(setup, choices=changed(setup.choices, evaluator=None))
+        setup = _rank_collected(journal, manifest, setup, None)
+    return with_calls(summarize(journal.folder, setup), journal, manifest)
+
+
+def _publish(result: RankResult, journal: JournalReader, with_pages: bool) -> RankResult:
+    if not with_pages:
+        return result
+    from podium.contests.rank.page import write_report
+
+    return replace(result, report=write_report(result, journal))
+
+
+def _with_setup(manifest: Manifest, setup: RankSetup) -> Manifest:
+    return changed(manifest, setup=msgspec.to_builtins(setup))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]

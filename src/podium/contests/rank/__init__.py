@@ -1,0 +1,1 @@
+"""Ranks models by their answers alone, with no answer key."""

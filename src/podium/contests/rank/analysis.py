@@ -1,0 +1,140 @@
+"""From answers to a ranking, with its ranges, its warnings and the rows worth labelling."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from podium.contests.rank import cautions
+from podium.contests.rank.answers import EMPTY, Answers
+from podium.contests.rank.evaluators import Evaluator
+from podium.contests.rank.methods import TEXT_METHOD, Method, Ranker
+from podium.contests.rank.setup import Analysis, Choices, Place, Recovery
+from podium.contests.rank.similarity import Measure
+from podium.contests.rank.suggestions import rows_to_label
+from podium.errors import InputError
+from podium.questions.answer_columns import AnswerRow
+from podium.stats import rankings
+from podium.stats.intervals import LEVEL
+from podium.stats.resampling import Array
+from podium.text import listed
+
+RESAMPLES = 200
+# The fewest whose extremes make a 95% range. Each one calls the user's function all over again.
+FEWEST_RESAMPLES = 40
+# With fewer differences, not even a clean sweep would pass a sign test.
+_FEWEST_DIFFERENCES = 6
+_TOP_K = 5
+
+
+def analyse(
+    models: Sequence[str],
+    rows: Sequence[AnswerRow],
+    choices: Choices,
+    seed: int,
+    evaluator: Evaluator | None = None,
+) -> Analysis:
+    by_number = choices.labels
+    labels = {at: by_number[row.number] for at, row in enumerate(rows) if row.number in by_number}
+    answers = Answers(models, [row.answers for row in rows], labels)
+    method, measure = _method_and_measure(answers, choices)
+    ranker = Ranker(answers, method, measure, evaluator=evaluator, noise=choices.noise, seed=seed)
+    usual = FEWEST_RESAMPLES if evaluator else RESAMPLES
+    resampled = ranker.resampled_levels(usual if choices.bootstrap is None else choices.bootstrap)
+    order = ranker.scores.order(models)
+    agreement = ranker.similarity.mean()
+    places = _places(ranker, resampled, agreement)
+    tied = [models[model] for model in _tied_with_leader(answers, order, resampled)]
+    doubts = [] if answers.is_discrete else [cautions.FREE_TEXT]
+    if answers.is_discrete and cautions.has_two_options(answers):
+        doubts.append(cautions.TWO_OPTIONS)
+    doubts += cautions.about_the_models(answers, agreement)
+    ranked = [places[model] for model in order]
+    is_clear = len(resampled) and not tied and not doubts
+    suggested = rows_to_label(ranker, choices.suggest) if choices.suggest else []
+    return Analysis(
+        method=method,
+        measure=measure,
+        is_discrete=answers.is_discrete,
+        rows=len(rows),
+        labelled=len(labels),
+        resamples=len(resampled),
+        places=ranked,
+        agreement=agreement[np.ix_(order, order)].round(6).tolist(),
+        tied_with_leader=tied,
+        winner=ranked[0].name if is_clear else None,
+        suggestions=[rows[at].number for at in suggested],
+        recovery=recovery(ranker.ranking, choices.truth, choices.top_k, choices.truth_source)
+        if choices.truth
+        else None,
+        warnings=[*doubts, *_near_ties(ranked, tied)],
+    )
+
+
+def recovery(
+    ranking: Sequence[str], truth: Mapping[str, float], k: int | None = None, source: str = ""
+) -> Recovery:
+    check_truth(ranking, truth, source)
+    # Any order of truly tied models is right, so theirs is taken from the ranking.
+    true_order = sorted(ranking, key=lambda model: -truth[model])
+    k = min(k or min(_TOP_K, len(ranking) // 2), len(ranking))
+    return Recovery(
+        source=source,
+        kendall_tau=rankings.kendall_tau(ranking, truth),
+        rbo=rankings.rank_biased_overlap(ranking, true_order),
+        map_at_k=rankings.average_precision(ranking, true_order, k),
+        k=k,
+        best_found=ranking[0] == true_order[0],
+    )
+
+
+def check_truth(models: Sequence[str], truth: Mapping[str, float], source: str) -> None:
+    if missing := [model for model in models if model not in truth]:
+        raise InputError(f"{source} has no true score for {listed(missing)}.")
+
+
+def _method_and_measure(answers: Answers, choices: Choices) -> tuple[Method, Measure]:
+    measure: Measure = "equality" if answers.is_discrete else "rouge"
+    usual: Method = "latent" if answers.is_discrete else TEXT_METHOD
+    method = choices.method or ("full" if choices.evaluator or choices.noise else usual)
+    if method == "latent" or choices.evaluator == "equality":
+        return method, "equality"
+    return method, "rouge" if choices.evaluator == "rouge" else measure
+
+
+def _places(ranker: Ranker, resampled: Array, agreement: Array) -> list[Place]:
+    answers, scores = ranker.answers, ranker.scores
+    ranges = rankings.rank_ranges(scores.levels(), resampled) if len(resampled) else None
+    is_first = resampled == resampled.max(axis=1, keepdims=True)
+    firsts = (is_first / is_first.sum(axis=1, keepdims=True)).sum(axis=0)
+    return [
+        Place(
+            name=name,
+            score=None if ranker.method == "greedy" else round(float(scores.values[at]), 6),
+            rank_range=ranges[at] if ranges else None,
+            first_share=round(float(firsts[at]) / len(resampled), 6) if ranges else None,
+            agreement=round(float(agreement[at].sum() - 1) / (len(agreement) - 1), 6),
+            empty=int((answers.codes[:, at] == EMPTY).sum()),
+        )
+        for at, name in enumerate(answers.models)
+    ]
+
+
+def _tied_with_leader(answers: Answers, order: Sequence[int], resampled: Array) -> list[int]:
+    if not len(resampled):
+        return []
+    leader = order[0]
+    catches_up = (resampled >= resampled[:, [leader]]).mean(axis=0) > LEVEL / 2
+    differences = (answers.codes != answers.codes[:, [leader]]).sum(axis=0)
+    return [m for m in order[1:] if catches_up[m] or differences[m] < _FEWEST_DIFFERENCES]
+
+
+def _near_ties(places: Sequence[Place], tied: list[str]) -> list[str]:
+    if tied:
+        return [
+            f"The lead is a near-tie: on other prompts, {places[0].name} could well lose it. "
+            "More prompts, or labels for the rows that --suggest 20 picks, can settle it."
+        ]
+    unsure = [place for place in places if place.rank_range and len(set(place.rank_range)) > 1]
+    if not unsure:
+        return []
+    return [f"{len(unsure)} of the {len(places)} places are near-ties: go by their ranges."]

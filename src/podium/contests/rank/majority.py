@@ -1,0 +1,45 @@
+"""How well each answer agrees with its row's most common answer."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from podium.contests.rank.answers import Answers
+from podium.stats.resampling import Array
+from podium.stats.rouge import bigrams, f_measure, words
+
+_MOST_BIGRAMS = 256
+
+
+def with_common_answer(answers: Answers) -> Array:
+    """Answers that tie for most common share the point, so that no column is favoured."""
+    credit = np.zeros(answers.codes.shape)
+    for place, row in enumerate(answers.rows):
+        counts = Counter(filter(None, row))
+        most = max(counts.values(), default=0)
+        common = [cell for cell, count in counts.items() if count == most]
+        credit[place] = [1 / len(common) if cell in common else 0 for cell in row]
+    return np.where(answers.is_labelled[:, None], answers.matches_label, credit)
+
+
+def with_common_bigrams(answers: Answers) -> Array:
+    """ROUGE-2 against the row's most common bigrams, or against its label."""
+    credit = np.zeros(answers.codes.shape)
+    for place, row in enumerate(answers.rows):
+        held = list(map(_grams, row))
+        common = _grams(answers.labels[place]) if place in answers.labels else _common(held)
+        credit[place] = [f_measure(grams, common) for grams in held]
+    return credit
+
+
+def _grams(text: str) -> set[Hashable]:
+    """An answer of one word has no bigram, yet it can agree with another."""
+    return set(bigrams(text) or words(text))
+
+
+def _common(held: Sequence[set[Hashable]]) -> set[Hashable]:
+    """Those that at least two models use. Any that tie with the last one kept are kept too."""
+    counts = Counter(gram for grams in held for gram in grams)
+    fewest = max([2, *(count for _, count in counts.most_common(_MOST_BIGRAMS)[-1:])])
+    return {gram for gram, count in counts.items() if count >= fewest}

@@ -1,0 +1,59 @@
+"""The ranking's report. It shows no prompt and no answer."""
+
+from functools import partial
+from pathlib import Path
+
+from podium.contests.rank.charts import rank_ranges, recovery_by_setting
+from podium.contests.rank.result import RankResult
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.report.charts import Draw, inline_svg
+from podium.report.colors import seat_colors
+from podium.report.grids import Cell, Grid
+from podium.report.page import write_page
+
+
+def charts(result: RankResult, manifest: Manifest) -> dict[str, Draw]:
+    drawn: dict[str, Draw] = {}
+    if ranked := [score for score in result.contestants if score.rank]:
+        drawn["ranks"] = partial(rank_ranges, ranked, seat_colors(manifest))
+    if result.simulation:
+        drawn["simulation"] = partial(recovery_by_setting, result.simulation)
+    return drawn
+
+
+def write_report(result: RankResult, journal: JournalReader, *, redact: bool = False) -> Path:
+    manifest = journal.required_manifest()
+    return write_page(
+        "podium.contests.rank",
+        result,
+        manifest,
+        redact=redact,
+        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        agreement=_agreement_grid(result) if result.ranking else None,
+    )
+
+
+def _agreement_grid(result: RankResult) -> Grid:
+    """Columns go by rank alone, since names would make the matrix wider than any screen."""
+    names, matrix = result.ranking, result.agreement
+    between = [value for at, row in enumerate(matrix) for value in row[:at]]
+    low, spread = min(between), max(between) - min(between) or 1
+
+    def cell(a: int, b: int) -> Cell:
+        hint = f"{names[a]} and {names[b]}: {matrix[a][b]:.1%}"
+        shade = 0.05 + 1.45 * (matrix[a][b] - low) / spread
+        return Cell() if a == b else Cell(f"{100 * matrix[a][b]:.0f}", shade, hint)
+
+    places = range(len(names))
+    measure = (
+        "The share of rows on which two models give the same answer"
+        if result.similarity == "equality"
+        else "The mean ROUGE-2 between two models' answers"
+    )
+    return Grid(
+        "Who agrees with whom?",
+        [str(place + 1) for place in places],
+        [(f"{a + 1}. {names[a]}", [cell(a, b) for b in places]) for a in places],
+        f"{measure}, in percent. Columns are numbered by rank.",
+    )

@@ -1,0 +1,52 @@
+"""How alike two models' answers are on each row. It is worked out once for each pair."""
+
+from typing import Literal
+
+import numpy as np
+
+from podium.contests.rank.answers import EMPTY, Answers
+from podium.stats.resampling import Array
+from podium.stats.rouge import rouge2, rouge2_matrix
+
+Measure = Literal["equality", "rouge"]
+# Sums that differ only by the order of adding must tie.
+DIGITS = 9
+
+
+class Similarity:
+    def __init__(self, answers: Answers, measure: Measure) -> None:
+        self._answers = answers
+        self.pairs = np.triu_indices(len(answers.models), 1)
+        # A row for each row of answers, and a column for each pair.
+        self.by_row = self._equality() if measure == "equality" else self._rouge()
+        self.to_label = answers.matches_label.astype(np.float64)
+        if measure == "rouge":
+            for place, label in answers.labels.items():
+                overlaps = [rouge2(cell, label) for cell in answers.rows[place]]
+                self.to_label[place] = np.maximum(self.to_label[place], overlaps)
+
+    def total(self, weights: Array) -> Array:
+        """[i, k] is how like k's answers i's are, summed over the weighted rows."""
+        size = len(self._answers.models)
+        upper = np.zeros((size, size))
+        upper[self.pairs] = weights.astype(self.by_row.dtype) @ self.by_row
+        return np.asarray((upper + upper.T).round(DIGITS))
+
+    def as_judged(self, weights: Array) -> Array:
+        """The same, but on a labelled row every judge goes by the label."""
+        between = self.total(weights * ~self._answers.is_labelled)
+        return np.asarray(between + (weights @ self.to_label).round(DIGITS)[:, None])
+
+    def mean(self) -> Array:
+        rows = len(self._answers.rows)
+        return self.total(np.ones(rows)) / rows + np.eye(len(self._answers.models))
+
+    def _equality(self) -> Array:
+        codes = self._answers.codes.T.copy()
+        same = np.empty((len(self.pairs[0]), codes.shape[1]), np.float32)
+        for row, first, second in zip(same, *self.pairs, strict=True):
+            row[:] = (codes[first] == codes[second]) & (codes[first] != EMPTY)
+        return same.T  # type: ignore[return-value]
+
+    def _rouge(self) -> Array:
+        return np.array([rouge2_matrix(row)[self.pairs] for row in self._answers.rows])

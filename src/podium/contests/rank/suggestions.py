@@ -1,0 +1,56 @@
+"""Which rows are most worth a label: those that could reorder models that are close."""
+
+import numpy as np
+
+from podium.contests.rank.methods import Ranker
+from podium.contests.rank.similarity import DIGITS
+from podium.stats.resampling import Array
+
+
+def rows_to_label(ranker: Ranker, count: int) -> list[int]:
+    """Positions, the most useful first. Labelled and unanimous rows are never among them."""
+    answers = ranker.answers
+    worth = _doubt(ranker) if ranker.method == "latent" else _disagreement(ranker)
+    is_open = (answers.codes != answers.codes[:, :1]).any(axis=1) & ~answers.is_labelled
+    order = np.argsort(-(worth / (worth.max() or 1)).round(DIGITS), kind="stable")
+    return [int(row) for row in order[is_open[order]][:count]]
+
+
+def _doubt(ranker: Ranker) -> Array:
+    """The variance that a row adds to each pair's gap, summed by how much the pair matters."""
+    latent, fit = ranker.latent, ranker.fit
+    right = latent.right
+    chances = np.column_stack(
+        [np.bincount(latent.state_rows, fit.posterior * column) for column in right.T]
+    )
+    # A gap's sampling error comes from the rows on which just one of the two is right.
+    both = right.T @ (right * fit.posterior[:, None])
+    rights = both.diagonal()
+    gaps_squared = (rights[:, None] - rights) ** 2 / (rights[:, None] + rights - 2 * both + 1)
+    stakes = np.exp(-gaps_squared / 2) * _prominence(ranker)
+    # x @ laplacian @ x sums each pair's stake times its squared difference in x.
+    laplacian = np.diag(stakes.sum(axis=1)) - stakes
+    squares = np.bincount(latent.state_rows, fit.posterior * _quadratic(right, laplacian))
+    return np.asarray(squares - _quadratic(chances, laplacian))
+
+
+def _disagreement(ranker: Ranker) -> Array:
+    """With no posterior to go by: how far apart neighbours in the ranking are on each row."""
+    places = _places(ranker)
+    stakes = _prominence(ranker) / (1 + (places[:, None] - places) ** 2)
+    similarity = ranker.similarity
+    return np.asarray((1 - similarity.by_row) @ stakes[similarity.pairs])
+
+
+def _prominence(ranker: Ranker) -> Array:
+    """A pair matters more the nearer it is to the top."""
+    places = _places(ranker)
+    return np.asarray(1 / np.minimum.outer(places, places))
+
+
+def _places(ranker: Ranker) -> Array:
+    return np.argsort(ranker.scores.order(ranker.answers.models)) + 1.0
+
+
+def _quadratic(rows: Array, matrix: Array) -> Array:
+    return np.asarray(((rows @ matrix) * rows).sum(axis=1))

@@ -1,0 +1,91 @@
+"""A ranking's tables, for the terminal and the page."""
+
+from collections.abc import Callable, Sequence
+
+from podium.contests.rank.methods import METHODS, Method
+from podium.contests.rank.score import RankScore
+from podium.contests.rank.setup import Recovery, Sweep
+from podium.contests.rank.simulation import WORST_SHARE, Scenario
+from podium.report.figures import MISSING, percent
+from podium.report.tables import Table, table_of
+from podium.stats.rankings import RBO_PERSISTENCE
+
+SCORE_NAMES: dict[Method, str] = {
+    "latent": "Estimated accuracy",
+    "full": "Reputation",
+    "greedy": "Rank",
+    "majority": "With the majority",
+}
+SETTING_NAMES = {
+    "models": "Models",
+    "accuracy": "Best model's accuracy",
+    "prompts": "Prompts",
+    "options": "Options",
+    "noise": "Evaluator noise",
+}
+_SCORE_NOTES: dict[Method | None, str] = {
+    "latent": "Accuracy is inferred from agreement: go by its order more than by its level.",
+    "full": "Reputation is the share of the models that one beats or ties.",
+}
+
+
+def ranking_table(scores: Sequence[RankScore], method: Method | None, resamples: int) -> Table:
+    columns: dict[str, Callable[[RankScore], str]] = {
+        "Model": lambda s: s.name,
+        "Rank": lambda s: str(s.rank or MISSING),
+    }
+    notes = [_SCORE_NOTES[method]] if method in _SCORE_NOTES else []
+    if resamples:
+        columns["95% range"] = lambda s: places(s.rank_range)
+        columns["Came first"] = lambda s: MISSING if s.rank is None else f"{s.first_share:.0%}"
+        notes.append(
+            f"Ranges come from {resamples:,} resamples of the rows. They show chance, "
+            "but not mistakes that the models share."
+        )
+    if method and method != "greedy":
+        columns[SCORE_NAMES[method]] = lambda s: percent(s.score)
+    if any(s.true_rank for s in scores):
+        columns["True rank"] = lambda s: str(s.true_rank or MISSING)
+    if any(s.no_answer for s in scores):
+        columns["No answer"] = lambda s: f"{s.no_answer:,}"
+    if any(s.failed for s in scores):
+        columns["Failed"] = lambda s: f"{s.failed:,}"
+    return table_of("Who ranks where?", scores, columns, notes)
+
+
+def places(rank_range: tuple[int, int] | None) -> str:
+    return "-".join(map(str, dict.fromkeys(rank_range or [MISSING])))
+
+
+def truth_table(found: Recovery) -> Table:
+    return table_of(
+        "How close is it to the truth?",
+        [found],
+        {
+            "Truth": lambda r: r.source,
+            "Kendall's tau": lambda r: MISSING if r.kendall_tau is None else f"{r.kendall_tau:.3f}",
+            "RBO": lambda r: f"{r.rbo:.3f}",
+            f"MAP@{found.k}": lambda r: f"{r.map_at_k:.3f}",
+            "Best found": lambda r: "yes" if r.best_found else "no",
+        },
+        [f"1 is the true order. RBO is extrapolated, with p = {RBO_PERSISTENCE}."],
+    )
+
+
+def simulation_table(sweeps: Sequence[Sweep], trials: int) -> Table:
+    usual = Scenario()
+    rows = [
+        [
+            f"{SETTING_NAMES[sweep.setting]}: {value:g}",
+            *(f"{t[at]:.2f}" if (t := sweep.kendall_tau.get(m)) else MISSING for m in METHODS),
+        ]
+        for sweep in sweeps
+        for at, value in enumerate(sweep.values)
+    ]
+    note = (
+        f"Mean Kendall's tau over {trials:,} trials: 1 is the true order, -1 its reverse. One "
+        f"setting varies at a time from {usual.models} models, {usual.prompts} prompts, "
+        f"{usual.options} options and a best accuracy of {usual.accuracy:g}. The worst model has "
+        f"{WORST_SHARE:g} times the best one's accuracy."
+    )
+    return Table("When does each method find the order?", ["Setting", *METHODS], rows, [note])

@@ -1,0 +1,63 @@
+"""ROUGE-2 without stemming, in any script."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Sequence, Set
+
+import numpy as np
+
+from podium.stats.resampling import Array
+
+# These are written without spaces, so each character stands for a word.
+_UNSPACED_SCRIPTS = (
+    "CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA",
+    "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN",
+)  # fmt: skip
+
+
+class _Spacing(dict[int, str]):
+    """A table for `str.translate` that leaves only words, with spaces between them."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        name, category = unicodedata.name(char, ""), unicodedata.category(char)
+        # Marks belong to their word: without them, Hindi and Tamil fall apart.
+        is_word = (category[0] in "LM" or category == "Nd") and not name.startswith("VARIATION")
+        self[code] = (
+            " " if not is_word else f" {char} " if name.startswith(_UNSPACED_SCRIPTS) else char
+        )
+        return self[code]
+
+
+_SPACING = _Spacing()
+
+
+def words(text: str) -> list[str]:
+    return unicodedata.normalize("NFC", text).lower().translate(_SPACING).split()
+
+
+def bigrams(text: str) -> set[tuple[str, str, int]]:
+    """Repeats are numbered, so that intersecting two sets clips the counts as ROUGE does."""
+    found = words(text)
+    counts = Counter(zip(found, found[1:], strict=False))
+    return {(*pair, repeat) for pair, count in counts.items() for repeat in range(count)}
+
+
+def f_measure(first: Set[Hashable], second: Set[Hashable]) -> float:
+    return 2 * len(first & second) / max(1, len(first) + len(second))
+
+
+def rouge2(first: str, second: str) -> float:
+    return f_measure(bigrams(first), bigrams(second))
+
+
+def rouge2_matrix(texts: Sequence[str]) -> Array:
+    """Every pair's F-measure, reading each text once."""
+    places: dict[Hashable, int] = {}
+    held = [[places.setdefault(gram, len(places)) for gram in bigrams(text)] for text in texts]
+    holds = np.zeros((len(texts), len(places)), np.float32)
+    for row, columns in zip(holds, held, strict=True):
+        row[columns] = 1
+    shared = (holds @ holds.T).astype(np.float64)
+    sizes = shared.diagonal()
+    return np.asarray(2 * shared / np.maximum(1, sizes[:, None] + sizes))
