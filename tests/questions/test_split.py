@@ -1,0 +1,64 @@
+import datetime
+
+import pytest
+
+from podium.errors import InputError
+from podium.questions.split import parse_split, question_key, split_questions
+from podium.records import Question
+
+DAY = datetime.date(2011, 1, 1)
+
+
+def question(text, date=None, **parts):
+    return Question(f"{text}{date}", text, ("a",), date=date, **parts)
+
+
+@pytest.mark.parametrize(
+    ("value", "split"),
+    [("2011-01-01", DAY), (2011, DAY), (DAY, DAY), (" 0.8", 0.8), (0.25, 0.25), ("80%", 0.8)],
+)
+def test_a_split_is_a_date_or_a_share(value, split):
+    assert parse_split(value) == split
+
+
+@pytest.mark.parametrize("value", ["0", 1, "80", "nan", "2011-13-01", "1/2/2011", "", True, None])
+def test_other_splits_are_refused(value):
+    with pytest.raises(ValueError, match="should be a date"):
+        parse_split(value)
+
+
+def test_repeats_have_one_key_and_the_key_never_changes():
+    first = question("Café & bar: it's well-known", category="Food")
+    assert question_key(first) == question_key(question('  CAFE and "bar" its well known?'))
+    assert question_key(first) == "af318d80fe757031"
+    assert len({question_key(question(f"What is 2{sign}3?")) for sign in "+-*/"}) == 4
+    keys = [question_key(question("Which?", choices=tuple(c))) for c in ("ab", "ba", "ac")]
+    assert keys[0] == keys[1] != keys[2]
+
+
+def test_the_day_itself_is_tested_and_repeats_leave_the_test_side():
+    before = DAY - datetime.timedelta(days=1)
+    old, new, again = question("Old", before), question("New", DAY), question("old!", DAY)
+    assert split_questions([new, old, again, question("Undated")], DAY, 0) == ([old], [new], 1)
+
+
+def test_a_share_depends_on_the_seed_and_not_on_the_order():
+    questions = [question(f"Number {n}") for n in range(50)]
+    earlier, test, _ = split_questions(questions, 0.8, 0)
+    assert len(earlier) == 40 and set(test) == set(questions) - set(earlier)
+    assert split_questions(questions[::-1], 0.8, 0).test == test[::-1]
+    assert split_questions(questions, 0.8, 1).test != test
+
+
+@pytest.mark.parametrize(
+    ("questions", "split", "message"),
+    [
+        ([question("a")], DAY, "needs a date column"),
+        ([question("a", DAY)], DAY, "one side empty"),
+        ([question("a"), question("b")], 0.9, "one side empty"),
+        ([question("a"), question("A")], 0.5, "nothing to test"),
+    ],
+)
+def test_an_empty_side_is_refused(questions, split, message):
+    with pytest.raises(InputError, match=message):
+        split_questions(questions, split, 0)

@@ -1,0 +1,222 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import podium
+from podium.contests.quiz.answers import stored_answers
+from podium.contests.quiz.retrieved import holds_answer, what_was_shown
+from podium.contests.quiz.setup import QuizSetup
+from podium.engine.reader import read_journal
+from podium.records import Question
+from podium.retrieval.records import Hit
+from tests.support.fake_openai import error_response
+from tests.support.runs import command_json, questions_sent
+
+RAG = {"rag": True, "split": "2011-01-01", "embedder": "openai/bag"}
+PRICED = """
+contestants:
+  - {model: openai/fake, price: {input: 1, output: 1}, rag: {k: 3}}
+embedder: {model: openai/bag, price: {input: 1000}}
+"""
+
+
+def play(file, models="openai/fake", **options):
+    return podium.quiz(file, models, **{"out": "run", "report": False, **options})
+
+
+def with_retrieval(server):
+    return [r for r in questions_sent(server) if "for reference only" in " ".join(r.texts)]
+
+
+def test_the_gain_is_paired_and_the_test_side_is_in_no_prompt_or_index(server, capitals):
+    result = play(capitals, **RAG)
+
+    assert [(s.name, s.correct, s.n) for s in result.contestants] == [
+        ("fake", 0, 20),
+        ("fake+rag", 20, 20),
+    ]
+    [gain] = result.retrieval
+    assert (gain.gain, gain.answer_in_context, gain.chunks, gain.k) == (1, 1, 20, 10)
+    assert 0.7 < gain.ci[0] < 1 and gain.p < 0.001 and gain.seconds > 0
+    assert result.to_dict()["split"] == {
+        "at": "2011-01-01",
+        "earlier": 20,
+        "test": 20,
+        "repeats": 2,
+    }
+    assert len(with_retrieval(server)) == 20 and len(questions_sent(server)) == 40
+    for request in with_retrieval(server):
+        roles = [message["role"] for message in request.body["messages"]]
+        assert roles == ["system", "user", "assistant", "user"]
+        past, asked = request.texts[1], request.texts[-1]
+        assert past.startswith("These are past questions") and past.count("\nAnswer: ") == 10
+        assert f"Maps: {asked.split()[-1]} is ruled from this city\nAnswer: Burg" in past
+        assert "Name the seat" not in past and "Burg" not in asked
+    embedded = server.embeddings.texts
+    assert len(embedded) == len(set(embedded)) == 40
+    assert all(("Name the seat" in text) != ("Burg" in text) for text in embedded)
+    assert "Secret" not in json.dumps([embedded, [r.texts for r in server.requests]])
+
+
+def test_the_run_keeps_each_prompt_with_what_was_retrieved(server, capitals):
+    result = play(capitals, **RAG, rag_k=2, n=3, search="hnsw", report=True)
+
+    sent = {request.texts for request in questions_sent(server)}
+    with read_journal(result.run) as journal:
+        setup = journal.required_manifest().read_setup(QuizSetup)
+        for slot, _ in list(stored_answers(journal)):
+            messages, hits = what_was_shown(journal, setup, slot)
+            sent.remove(tuple(message.content for message in messages))
+            assert len(hits) == (2 if slot.contestant == "fake+rag" else 0)
+            assert all(hit.text in messages[1].content for hit in hits)
+    assert not sent and result.retrieval[0].methods == ["hnsw"]
+    assert "What did retrieval add?" in result.report.read_text(encoding="utf-8")
+
+
+def test_documents_need_no_split(server, capitals, atlas):
+    result = play(
+        capitals, rag_corpus=atlas, embedder="openai/bag", since="2011", until="2011-01-01"
+    )
+
+    assert (result.retrieval[0].gain, result.retrieval[0].answer_in_context) == (0.5, 0.5)
+    assert all(r.texts[1].startswith("These passages") for r in with_retrieval(server))
+    assert "Hidden words." not in server.embeddings.texts
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_a_corpus_loses_the_questions_that_the_quiz_may_ask(server, capitals, is_indexed):
+    corpus = capitals
+    if is_indexed:
+        corpus = command_json("index", capitals, "--embedder", "openai/bag")["index"]
+        shutil.rmtree("embedding-cache")
+        server.embeddings.texts.clear()
+    embedder = None if is_indexed else "openai/bag"
+    play(capitals, rag_corpus=corpus, embedder=embedder, since="2011", until="2011-01-01", rag_k=50)
+
+    assert len(with_retrieval(server)) == 20
+    assert not any("Name the seat" in request.texts[1] for request in with_retrieval(server))
+    assert any("Answer:" in text for text in server.embeddings.texts) != is_indexed
+    with pytest.raises(podium.InputError, match="give the answer away"):
+        play(capitals, rag_corpus=corpus, embedder=embedder, out="other")
+
+
+def test_options_stay_out_of_the_query_and_functions_see_the_texts(server, folder):
+    rows = [f"Seat of land {n}?,Right{n},Wrong{n},A" for n in range(10)]
+    Path("choices.csv").write_text("\n".join(["question,A,B,answer", *rows]))
+    clues = []
+
+    play("choices.csv", lambda category, clue: clues.append(clue) or "A", **RAG | {"split": 0.8})
+
+    chunks = [text for text in server.embeddings.texts if "Right" in text]
+    assert len(chunks) == 8 and all("\nAnswer: Right" in text for text in chunks)
+    assert sorted(clue.count("Answer: Right") for clue in clues) == [0, 0, 8, 8]
+
+
+def test_resuming_needs_no_corpus_once_retrieval_is_journalled(server, capitals, atlas):
+    usual = server.config.respond
+    refuse = lambda r: error_response(402, "quota", "No") if len(r.texts) > 2 else None  # noqa: E731
+    object.__setattr__(server.config, "respond", refuse)
+    assert not play(capitals, **RAG, rag_corpus=atlas).complete
+    object.__setattr__(server.config, "respond", usual)
+    for gone in (atlas, "embedding-cache"):
+        shutil.rmtree(gone)
+    Path(capitals).unlink()
+    server.embeddings.bodies.clear()
+
+    result = podium.resume("run", report=False)
+
+    assert result.complete and result.contestants[1].correct == 10
+    assert not server.embeddings.bodies
+
+
+@pytest.mark.parametrize("corpus", [None, "atlas"])
+def test_a_run_that_stopped_while_embedding_takes_only_its_own_corpus(
+    server, capitals, atlas, corpus
+):
+    refusal = error_response(402, "insufficient_quota", "Pay up")
+    server.embeddings.respond = lambda texts: refusal if "Name the" in texts[0] else None
+    stopped = play(capitals, **RAG, rag_corpus=corpus)
+    assert not stopped.complete and "The embedder bag was stopped" in stopped.warnings[0]
+    assert stopped.contestants[1].n == 0 and not with_retrieval(server)
+    server.embeddings.respond = None
+
+    file = Path("atlas/north/seats.md" if corpus else capitals)
+    before = file.read_bytes()
+    file.write_bytes(before.replace("Burg1".encode("utf-16-le" if corpus else "utf-8"), b"Moved1"))
+    with pytest.raises(podium.InputError, match="have changed since this run began"):
+        podium.resume("run")
+    file.write_bytes(before)
+
+    assert podium.resume("run", report=False).complete
+    assert len(server.embeddings.texts) == len(set(server.embeddings.texts))
+
+
+def test_a_run_can_gain_retrieval_and_questions_but_not_change_them(server, capitals, atlas):
+    play(capitals, split=2011, n=5)
+    play(capitals, **RAG, n=5)
+    result = play(capitals, **RAG, n=8)
+
+    assert result.contestants[1].correct == 8 and len(questions_sent(server)) == 16
+    assert len(server.embeddings.texts) == 20 + 8
+    changes = {"rag_k": 3, "rag_corpus": atlas, "embedder": "openai/other", "split": 0.5}
+    for name, value in changes.items():
+        with pytest.raises(podium.InputError, match=f"{name} was"):
+            play(capitals, **RAG | {name: value}, n=8)
+
+
+def test_settings_give_one_seat_a_twin_and_embedding_is_priced(server, capitals):
+    Path("podium.yaml").write_text(PRICED)
+    plan = command_json("quiz", capitals, "--split", "2011", "--dry-run")
+    assert not server.embeddings.bodies and not Path("embedding-cache").exists()
+    plain, twin, embedder = plan["seats"]
+    assert twin["input_tokens"] > plain["input_tokens"] + 20 * 3 * 10
+    assert embedder["cost"] == pytest.approx(embedder["input_tokens"] / 1000)
+
+    result = play(capitals, ["fake", "openai/other"], split=2011)
+
+    assert [s.name for s in result.contestants] == ["fake", "fake+rag", "other"]
+    tokens = sum(len(text.split()) for body in server.embeddings.bodies for text in body["input"])
+    assert result.embedder.tokens.input == tokens
+    assert result.embedder.cost == pytest.approx(tokens / 1000)
+    assert result.cost == pytest.approx(tokens / 1000 + sum(s.cost for s in result.contestants))
+    assert 0.5 < embedder["cost"] / result.embedder.cost < 2.5
+
+
+def test_an_index_beyond_the_budget_is_not_begun(server, capitals):
+    Path("podium.yaml").write_text(PRICED)
+
+    result = play(capitals, (), split=2011, budget=0.1)
+
+    assert not result.complete and not server.embeddings.texts
+    assert any("Embedding would cost about" in warning for warning in result.warnings)
+    assert podium.resume("run", budget=5, report=False).complete
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rag": True}, "Add --split"),
+        ({"rag_k": 3}, "add --rag"),
+        ({"split": "soon"}, "should be a date"),
+        ({**RAG, "embedder": "minilm"}, "not an embedder's full name"),
+        ({**RAG, "embedder": "anthropic/x"}, "cannot embed with anthropic"),
+        ({**RAG, "rag_corpus": "absent.csv"}, "absent.csv"),
+        (RAG, "The embedder bag.*Wrong key"),
+    ],
+)
+def test_mistakes_are_named_before_any_question_is_asked(server, capitals, options, message):
+    server.embeddings.respond = lambda texts: error_response(401, "auth", "Wrong key")
+    with pytest.raises(podium.InputError, match=message):
+        play(capitals, **options)
+    assert not questions_sent(server) and not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_there"),
+    [("the Nile", True), ("(Albert) Camus", True), ("ÉGYPT", True), ("Nil", False), ("()", False)],
+)
+def test_an_answer_is_in_context_only_as_whole_words(answer, is_there):
+    hits = [Hit("Egypt's river, in Egypt\nAnswer: Nile", "", 1), Hit("By Camus.", "", 1)]
+    assert holds_answer(hits, Question("id", "?", (answer,))) == is_there
