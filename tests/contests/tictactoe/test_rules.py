@@ -7,7 +7,7 @@ from podium.contests.tictactoe.bots import STRATEGIES
 from podium.contests.tictactoe.grading import grade
 from podium.contests.tictactoe.openings import draw_openings
 from podium.contests.tictactoe.rules import Move, Position, Rules
-from podium.contests.tictactoe.search import perfect_value
+from podium.contests.tictactoe.search import lookahead_value, perfect_value
 
 CLASSIC, FOUR = Rules(), Rules(6, 7, 4, gravity=True)
 
@@ -132,3 +132,23 @@ def test_lookahead_sees_two_moves_for_each_side():
     assert columns("..OO... ..XX...", "X") == {2, 5}
     assert columns("..O.... ..XX...", "O") == {2, 5}
     assert 4 not in columns("XXX.... OXO...O", "O")
+
+
+@pytest.mark.parametrize("rules", [CLASSIC, Rules(3, 4, 3), Rules(4, 5, 4), Rules(4, 4, 3, True)])
+def test_the_pruned_search_agrees_with_trying_every_move(rules):
+    def value(before, depth):
+        if not depth:
+            return 0
+        moves = before.legal_moves()
+        values = (1 if before.is_won_by(c) else -value(before.after(c), depth - 1) for c in moves)
+        return max(values, default=0)
+
+    rng, seen = random.Random(0), set()
+    for _ in range(12):
+        before = Position(rules)
+        while before.playable and not before.wins:
+            before = before.after(rng.choice(before.legal_moves()))
+            if before.playable.bit_count() < 10:
+                seen.add(expected := value(before, 4))
+                assert lookahead_value(before) == expected
+    assert seen >= {0, 1}

@@ -1,24 +1,14 @@
-"use strict";
-
 const PLAY_EVERY_MS = 1100;
 const byId = (id) => document.getElementById(id);
+const styled = (tag, className, ...children) => element(tag, { className }, ...children);
 const data = JSON.parse(byId("data").textContent);
 const games = data.pairings.flatMap((pairing) => pairing.games);
 // `step` is how many of the game's turns are on the board.
 const state = { game: games[0], step: 0, timer: null };
 
-// Children go in as text, so a reply is never read as markup.
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
-
 function listGames() {
   for (const pairing of data.pairings) {
-    const group = element("optgroup", "");
-    group.label = pairing.name;
+    const group = element("optgroup", { label: pairing.name });
     for (const game of pairing.games) {
       const blunders = game.turns.filter((turn) => turn.blunder).length;
       const count = blunders ? `, ${blunders} blunder${blunders > 1 ? "s" : ""}` : "";
@@ -32,9 +22,9 @@ function listGames() {
 function openGame(game) {
   state.game = game;
   byId("players").replaceChildren(
-    ...["X", "O"].map((mark) => element("li", "", element("b", mark, mark), game.players[mark])),
+    ...["X", "O"].map((mark) => element("li", {}, styled("b", mark, mark), game.players[mark])),
   );
-  const buttons = [element("button", "", "Start"), ...game.turns.map(moveButton)];
+  const buttons = [element("button", {}, "Start"), ...game.turns.map(moveButton)];
   buttons.forEach((button, step) => button.addEventListener("click", () => stepTo(step)));
   byId("moves").replaceChildren(...buttons);
   stepTo(0);
@@ -42,9 +32,9 @@ function openGame(game) {
 
 function moveButton(turn, index) {
   const isIllegal = turn.replies.some((reply) => reply.fault);
-  const button = element("button", "", `${index + 1} `, element("b", turn.mark, turn.mark));
-  if (isIllegal) button.append(element("i", "", "!"));
-  if (turn.blunder) button.append(element("i", "", "??"));
+  const button = element("button", {}, `${index + 1} `, styled("b", turn.mark, turn.mark));
+  if (isIllegal) button.append(element("i", {}, "!"));
+  if (turn.blunder) button.append(element("i", {}, "??"));
   const notes = `${isIllegal ? ", illegal move" : ""}${turn.blunder ? ", blunder" : ""}`;
   button.ariaLabel = `Turn ${index + 1}: ${turn.mark} ${turn.played}${notes}`;
   return button;
@@ -65,14 +55,14 @@ function drawBoard({ game, step }) {
   if (step === game.turns.length) game.line.forEach((cell) => note(cell, "line"));
 
   const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1);
-  const parts = ["", ...upTo(data.columns)].map((column) => element("small", "", column));
+  const parts = ["", ...upTo(data.columns)].map((column) => element("small", {}, column));
   const spoken = [];
   for (const row of upTo(data.rows)) {
     const cells = upTo(data.columns).map((column) => {
       const mark = marks.get(`${row},${column}`) ?? "";
-      return element("div", `cell ${mark} ${classes.get(`${row},${column}`) ?? ""}`, mark);
+      return styled("div", `cell ${mark} ${classes.get(`${row},${column}`) ?? ""}`, mark);
     });
-    parts.push(element("small", "", row), ...cells);
+    parts.push(element("small", {}, row), ...cells);
     spoken.push(`Row ${row}: ${cells.map((cell) => cell.textContent || "empty").join(" ")}.`);
   }
   byId("board").replaceChildren(...parts);
@@ -83,24 +73,24 @@ function describe({ game, step }) {
   const turn = game.turns[step - 1];
   if (!turn) {
     const start = game.opening.length ? "The game starts from this opening." : "The board is empty.";
-    return [element("h3", "", start), element("p", "", `${game.players.X} moves first, as X.`)];
+    return [element("h3", {}, start), element("p", {}, `${game.players.X} moves first, as X.`)];
   }
-  const parts = [element("h3", "", `${game.players[turn.mark]} ${turn.played}`)];
-  if (turn.verdict) parts.push(element("p", turn.blunder ? "bad" : "good", turn.verdict));
-  if (step === game.turns.length) parts.push(element("p", "outcome", `${game.outcome}.`));
+  const parts = [element("h3", {}, `${game.players[turn.mark]} ${turn.played}`)];
+  if (turn.verdict) parts.push(styled("p", turn.blunder ? "bad" : "good", turn.verdict));
+  if (step === game.turns.length) parts.push(styled("p", "outcome", `${game.outcome}.`));
   return [...parts, ...turn.replies.map(showReply)];
 }
 
 function showReply(reply, index, all) {
   const title = all.length > 1 ? `Reply ${index + 1} of ${all.length}` : "Reply";
-  const shown = element("div", "reply", element("p", "note", `${title}, ${reply.facts}`));
-  const scrolling = (text) => Object.assign(element("pre", "", text), { tabIndex: 0 });
+  const shown = styled("div", "reply", styled("p", "note", `${title}, ${reply.facts}`));
+  const scrolling = (text) => element("pre", { tabIndex: 0 }, text);
   if (reply.reasoning) {
-    const summary = element("summary", "", "Reasoning");
-    shown.append(element("details", "", summary, scrolling(reply.reasoning)));
+    const summary = element("summary", {}, "Reasoning");
+    shown.append(element("details", {}, summary, scrolling(reply.reasoning)));
   }
   if (reply.text) shown.append(scrolling(reply.text));
-  if (reply.fault) shown.append(element("p", "bad", `Illegal. ${reply.fault}`));
+  if (reply.fault) shown.append(styled("p", "bad", `Illegal. ${reply.fault}`));
   return shown;
 }
 

@@ -1,10 +1,7 @@
 """A match's report."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-
-from matplotlib.figure import Figure
 
 from podium.contests.tictactoe.charts import OUTCOME_COLORS, time_per_move, wins
 from podium.contests.tictactoe.replay import replay_data
@@ -12,14 +9,14 @@ from podium.contests.tictactoe.result import TicTacToeResult
 from podium.contests.tictactoe.score import best_first
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import inline_svg
+from podium.report.charts import Draw, inline_svg
 from podium.report.colors import seat_colors
 from podium.report.page import write_page
 
 
-def charts(result: TicTacToeResult, manifest: Manifest) -> dict[str, Callable[[float], Figure]]:
+def charts(result: TicTacToeResult, manifest: Manifest) -> dict[str, Draw]:
     scores = best_first(result.contestants)
-    found: dict[str, Callable[[float], Figure]] = {"wins": partial(wins, scores)}
+    found: dict[str, Draw] = {"wins": partial(wins, scores)}
     if timed := [score for score in scores if score.seconds_per_move is not None]:
         found["time-per-move"] = partial(time_per_move, timed, seat_colors(manifest))
     return found
@@ -31,6 +28,7 @@ def write_report(result: TicTacToeResult, journal: JournalReader, *, redact: boo
         "podium.contests.tictactoe",
         result,
         manifest,
+        redact=redact,
         outcome_colors=OUTCOME_COLORS,
         charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
         replay=replay_data(journal, redact=redact),

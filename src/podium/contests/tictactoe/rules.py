@@ -1,5 +1,6 @@
 """Marks in a row, on a board of any size. A set of cells is an integer with a bit for each."""
 
+import itertools
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -78,6 +79,19 @@ class Rules(Record, frozen=True, dict=True):
                 after.append(after[-1] & marks >> distance)
             for bits in before:
                 found |= bits & after.pop()
+        return found
+
+    def threatening(self, marks: int, empty: int) -> int:
+        """The empty cells where a mark would leave a line one short."""
+        found = 0
+        for step in self._directions:
+            places = range(0, step * self.connect, step)
+            for gaps in itertools.combinations(places, 2):
+                starts = -1
+                for place in places:
+                    if not (starts := starts & (empty if place in gaps else marks) >> place):
+                        break
+                found |= starts << gaps[0] | starts << gaps[1]
         return found
 
     def around(self, bits: int) -> int:

@@ -39,7 +39,11 @@ def lookahead_value(
         return 1
     if depth == 1 or not position.playable:
         return 0
-    for bit in each_bit(_worth_trying(position)):
+    moves = _worth_trying(position)
+    if depth <= 3 and not position.rules.gravity and not position.threats:
+        # So near the horizon, a quiet move neither wins nor loses.
+        low, moves = max(low, 0), position.rules.threatening(position.mine, position.playable)
+    for bit in each_bit(moves):
         low = max(low, -lookahead_value(position.with_bit(bit), depth - 1, -high, -low))
         if low >= high:
             break

@@ -83,7 +83,7 @@ def _failure_warnings(failures: Sequence[tuple[Pairing, Failure]]) -> Iterator[s
     for (pairing, cause), count in sorted(counts.items()):
         games = count_of(count, "game has", "games have")
         yield (
-            f"{' v '.join(pairing)}: {games} no result, because a call failed ({cause}). "
+            f"{' v '.join(pairing)}: {games} no result, because a call failed ({cause}).\n"
             + examples[pairing, cause]
         ).rstrip()
 
