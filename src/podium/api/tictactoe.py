@@ -3,7 +3,6 @@
 import logging
 import math
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Unpack
 
@@ -16,6 +15,7 @@ from podium.api.notices import show_notices
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import ModelOptions, RunSettings, SeatSettings, UserPath
 from podium.api.validation import dotted
+from podium.api.wiring import Wiring
 from podium.contests.tictactoe.openings import Opening, draw_openings
 from podium.contests.tictactoe.play import TicTacToe, Watcher
 from podium.contests.tictactoe.prompts import Wording, check_template
@@ -173,16 +173,14 @@ def _session(
     settings: RunSettings,
     watcher: Watcher | None = None,
 ) -> Session[TicTacToeResult]:
-    contest = TicTacToe(openings, seats, manifest, watcher)
-    return Session(contest, seats, manifest, settings, _summarize, _publish)
+    return Session(TicTacToe(openings, seats, manifest, watcher), seats, manifest, settings)
 
 
-_summarize = summarize
-
-
-def _publish(result: TicTacToeResult, journal: JournalReader, with_pages: bool) -> TicTacToeResult:
-    if not with_pages:
-        return result
-    from podium.contests.tictactoe.page import write_report
-
-    return replace(result, report=write_report(result, journal))
+WIRING = Wiring(
+    "podium.contests.tictactoe",
+    TicTacToeSettings,
+    prepare_tictactoe,
+    ("models",),
+    reopen_tictactoe,
+    summarize,
+)

@@ -40,6 +40,9 @@ def test_a_stored_playthrough(capsys):
     assert list(rows.illegal[:2]) == ["unreadable", "off_board"]
     assert (rows.response[1], rows.parsed_row[1]) == ("{row: 4, column: 1}", 4)
     assert list(rows.row.isna()[:3]) == [True, True, False]
+    assert list(rows.grade[rows.missed_block.eq(True)]) == ["optimal"]
+    with read_journal(result.run) as journal:
+        assert "off the board" in journal.request(rows.call[2]).messages[0].content
 
 
 def test_the_command_sends_fair_prompts_and_reports_every_key(serve):
@@ -152,6 +155,7 @@ def test_a_larger_match_reuses_every_game(serve):
 def test_a_clear_lead_names_a_winner_and_bots_make_no_calls():
     result = play("bot/random", "bot/perfect", games=40)
     assert (result.winner, result.tied_with_leader) == ("perfect", [])
+    assert result.headline().placings["random"].best_place == 2
     assert query(result.run, "SELECT count(*) FROM calls") == [(0,)]
     even = play("bot/random", "bot/random", games=200)
     assert even.winner is None and len(even.tied_with_leader) == 1

@@ -8,6 +8,7 @@ from podium.contests.tictactoe.rules import Rules
 from podium.contests.tictactoe.score import PlayerScore, Results, best_first
 from podium.contests.tictactoe.stored import move_rows
 from podium.engine.reader import read_journal
+from podium.report.headline import Headline, placings
 from podium.report.result import RunResult, data_frame
 from podium.report.tables import Table
 from podium.stats.standings import Pair
@@ -74,12 +75,18 @@ class TicTacToeResult(RunResult):
             *([tables.illegal_moves(called), tables.spending(called)] if called else []),
         ]
 
+    def headline(self) -> Headline:
+        ratings = {score.name: (score.rating, score.rating_ci) for score in self.contestants}
+        # With fixed seats, a gap may be nothing but the advantage of moving first.
+        pairs = [] if self.fixed_seats else self.pairs
+        return Headline("rating", placings(ratings, pairs, self.winner), tables.rating)
+
     def to_pandas(
         self, table: Literal["contestants", "pairs", "answers"] = "contestants"
     ) -> "pandas.DataFrame":
         """A row for each contestant, each pair, or each reply and move of a bot."""
-        return data_frame(self, table, ("contestants", "pairs"), self._answers)
+        return data_frame(self, table, ("contestants", "pairs"), self.answer_rows)
 
-    def _answers(self) -> list[dict[str, Any]]:
+    def answer_rows(self) -> list[dict[str, Any]]:
         with read_journal(self.run) as journal:
             return move_rows(journal)

@@ -1,10 +1,11 @@
 """Reads a run's games back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from podium.contests.tictactoe.game import Game
-from podium.contests.tictactoe.setup import Fixture, TicTacToeSetup, fixtures, pairings
+from podium.contests.tictactoe.game import Attempt, Game, Step
+from podium.contests.tictactoe.rules import OTHER
+from podium.contests.tictactoe.setup import Fixture, TicTacToeSetup, call_key, fixtures, pairings
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, StoredTrial
 
@@ -26,36 +27,42 @@ def stored_games(
 
 def move_rows(journal: JournalReader) -> list[dict[str, Any]]:
     """A flat row for each reply, and for each move of a bot."""
-    manifest, rows = journal.required_manifest(), []
+    manifest = journal.required_manifest()
     rules = manifest.read_setup(TicTacToeSetup).rules
     games = {f: trial.record for f, trial in stored_games(journal, manifest) if trial.record}
-    for fixture, game in sorted(games.items()):
-        for number, (before, turn, grade) in enumerate(game.steps(rules), 1):
-            for tries, attempt in enumerate(turn.attempts or [None], 1):
-                parsed, fault = (attempt.parsed, attempt.fault) if attempt else (None, None)
-                cell, graded = (None, None) if fault else (turn.cell, grade)
-                rows.append(
-                    {
-                        "x": fixture.x,
-                        "o": fixture.o,
-                        "game": fixture.number,
-                        "turn": number,
-                        "attempt": tries,
-                        "contestant": fixture.player(before.mark),
-                        "mark": before.mark,
-                        "board": before.drawn().replace(" ", "").replace("\n", "/"),
-                        "response": attempt and attempt.reply,
-                        "parsed_row": parsed and parsed.row,
-                        "parsed_column": parsed and parsed.column,
-                        "illegal": fault,
-                        "row": cell and cell[0],
-                        "column": cell and cell[1],
-                        "grade": graded and graded.quality,
-                        "missed": graded.chance if graded and graded.missed else None,
-                        "latency": attempt and attempt.latency,
-                        "output_tokens": attempt and attempt.output_tokens,
-                        "winner": game.winner and fixture.player(game.winner),
-                        "game_ending": game.ending,
-                    }
-                )
-    return rows
+    return [
+        row
+        for fixture, game in sorted(games.items())
+        for number, step in enumerate(game.steps(rules), 1)
+        for row in _turn_rows(fixture, game, number, step)
+    ]
+
+
+def _turn_rows(fixture: Fixture, game: Game, number: int, step: Step) -> Iterator[dict[str, Any]]:
+    mark = step.before.mark
+    attempts: Sequence[Attempt | None] = step.turn.attempts or [None]
+    for tries, attempt in enumerate(attempts):
+        parsed, fault = (attempt.parsed, attempt.fault) if attempt else (None, None)
+        cell, grade = (None, None) if fault else (step.turn.cell, step.grade)
+        yield {
+            "contestant": fixture.player(mark),
+            "opponent": fixture.player(OTHER[mark]),
+            "game": fixture.number,
+            "mark": mark,
+            "turn": number,
+            "attempt": tries + 1,
+            "board": step.before.drawn().replace(" ", "").replace("\n", "/"),
+            "response": attempt and attempt.reply,
+            "parsed_row": parsed and parsed.row,
+            "parsed_column": parsed and parsed.column,
+            "illegal": fault,
+            "row": cell and cell[0],
+            "column": cell and cell[1],
+            "grade": grade and grade.quality,
+            "missed_win": grade and grade.missed and grade.chance == "win",
+            "missed_block": grade and grade.missed and grade.chance == "block",
+            "game_points": float(game.winner == mark) if game.winner else 0.5,
+            "latency": attempt and attempt.latency,
+            "output_tokens": attempt and attempt.output_tokens,
+            "call": attempt and f"{fixture.key}/{call_key(number, tries)}",
+        }

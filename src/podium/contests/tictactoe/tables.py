@@ -12,6 +12,10 @@ from podium.stats.standings import Pair
 Columns = dict[str, Callable[[PlayerScore], str]]
 
 
+def rating(value: float | None) -> str:
+    return figures.MISSING if value is None else f"{value:.0f}"
+
+
 def standings(scores: Sequence[PlayerScore]) -> Table:
     columns: Columns = {
         "Contestant": lambda s: s.name,
@@ -19,9 +23,9 @@ def standings(scores: Sequence[PlayerScore]) -> Table:
         "As X": lambda s: str(s.as_x),
         "As O": lambda s: str(s.as_o),
         "Failed": lambda s: f"{s.failed:,}",
-        "Rating": lambda s: figures.MISSING if s.rating is None else f"{s.rating:.0f}",
+        "Rating": lambda s: rating(s.rating),
         "95% interval": lambda s: (
-            "{:.0f} to {:.0f}".format(*s.rating_ci) if s.rating_ci else figures.MISSING
+            " to ".join(map(rating, s.rating_ci)) if s.rating_ci else figures.MISSING
         ),
     }
     if not any(score.failed for score in scores):
