@@ -3,8 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -18,6 +17,7 @@ from podium.api.rank_sources import Source, read_source
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import RunSettings
 from podium.api.validation import dotted
+from podium.api.wiring import Wiring
 from podium.contests.rank import simulation
 from podium.contests.rank.analysis import FEWEST_RESAMPLES, analyse, check_truth
 from podium.contests.rank.answers import FEWEST_MODELS, check_shape
@@ -29,11 +29,11 @@ from podium.contests.rank.result import RankResult
 from podium.contests.rank.setup import Choices, RankSetup
 from podium.contests.rank.stored import collected_answers
 from podium.contests.rank.summary import summarize, with_calls
-from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
 from podium.engine.journal import Journal
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
+from podium.engine.run import Stops
 from podium.errors import InputError
 from podium.questions import selection
 from podium.questions.answer_columns import AnswerColumns, AnswerRow
@@ -46,6 +46,22 @@ from podium.text import shell_command, well_formed
 logger = logging.getLogger("podium")
 
 _AS_WRITTEN = Prompt(PLAIN.template, drops_empty_lines=True)
+
+
+@dataclass(frozen=True)
+class _RankSession(Session[RankResult]):
+    evaluator: Evaluator | None = None
+
+    def _conclude(self, journal: Journal, stops: Stops) -> RankResult:
+        """Store what was found, so that the report can be made again from the run alone."""
+        manifest, setup = self.manifest, self.manifest.read_setup(RankSetup)
+        if setup.origin == "prompts":
+            setup = _rank_collected(journal, manifest, setup, self.evaluator)
+        if setup.analysis and setup.choices.suggest and not setup.label_sheet:
+            setup = _with_label_sheet(journal, manifest, setup, setup.analysis.suggestions)
+        manifest = _with_setup(manifest, setup)
+        journal.begin(manifest, ())
+        return Session._conclude(replace(self, manifest=manifest), journal, stops)
 
 
 def rank(answers: Any = None, models: Models = (), **options: Unpack[RankOptions]) -> RankResult:
@@ -66,25 +82,26 @@ def rank(answers: Any = None, models: Models = (), **options: Unpack[RankOptions
 
 
 def prepare_rank(
-    source: Any, models: Models = (), settings: RankSettings | None = None
+    file: Any, models: Models = (), settings: RankSettings | None = None
 ) -> Session[RankResult]:
     """`prepare_rank(run).play()` ranks the answers of a finished quiz, and calls no model."""
     settings = settings or RankSettings()
-    settings.check_together(has_source=source is not None, has_models=bool(models))
+    settings.check_together(has_source=file is not None, has_models=bool(models))
     lineup = Lineup.for_run(settings, "rank")
     if settings.prompts is not None:
         return _prepare_collecting(models, lineup, settings)
-    given, setup = _rank_existing(source, settings)
+    given, setup = _rank_existing(file, settings)
     manifest = new_manifest(
         "rank",
         [],
         lineup,
-        settings,
+        settings.as_typed(),
+        file if isinstance(file, str | Path) else None if file is None else "ANSWERS",
         settings={"answers": _digest([given.models, given.rows])},
         sizes={},
         setup=msgspec.to_builtins(setup),
     )
-    return _session(Keep(given.rows), [], manifest, settings, None)
+    return _RankSession(Keep(given.rows), [], manifest, settings)
 
 
 def reopen_rank(
@@ -92,7 +109,7 @@ def reopen_rank(
 ) -> Session[RankResult]:
     setup = manifest.read_setup(RankSetup)
     if setup.prompts is None:
-        return _session(Keep(journal.inputs(AnswerRow)), seats, manifest, settings, None)
+        return _RankSession(Keep(journal.inputs(AnswerRow)), seats, manifest, settings)
     name, evaluator = setup.choices.evaluator, None
     if name and name not in BUILT_IN_EVALUATORS:
         if ":" not in name:
@@ -104,7 +121,7 @@ def reopen_rank(
     # More replies would make what was found out of date.
     manifest = _with_setup(manifest, changed(setup, analysis=None, label_sheet=None))
     contest = Collect(journal.inputs(Question), seats, setup.prompts)
-    return _session(contest, seats, manifest, settings, evaluator)
+    return _RankSession(contest, seats, manifest, settings, evaluator=evaluator)
 
 
 def _rank_existing(source: Any, settings: RankSettings) -> tuple[AnswerColumns, RankSetup]:
@@ -154,7 +171,7 @@ def _prepare_collecting(
         "rank",
         seats,
         lineup,
-        settings,
+        settings.as_typed(),
         settings={
             # With their rows, since labels go by those.
             "questions": _digest(read.questions),
@@ -163,7 +180,9 @@ def _prepare_collecting(
         sizes={"n": len(questions)},
         setup=msgspec.to_builtins(setup),
     )
-    return _session(Collect(questions, seats, wording), seats, manifest, settings, evaluator)
+    return _RankSession(
+        Collect(questions, seats, wording), seats, manifest, settings, evaluator=evaluator
+    )
 
 
 def _choices(settings: RankSettings, source: Source) -> tuple[Choices, Evaluator | None]:
@@ -202,38 +221,16 @@ def _choices(settings: RankSettings, source: Source) -> tuple[Choices, Evaluator
 
 def _spelt_as_answers(labels: Mapping[int, str], source: Source) -> dict[int, str]:
     """Replies were brought into a standard spelling, so their labels must be too."""
-    if source.origin == "table" or source.origin == "simulation":
+    if source.origin in ("table", "simulation"):
         return dict(labels)
     asked = {question.row: question for question in source.questions}
+    given = {row.number: row.answers for row in source.answers.rows}
     return {
-        row: comparable(asked.get(row) or Question("", "", ()), Reply(label)) or label
+        row: label
+        if label in given[row]
+        else comparable(asked.get(row) or Question("", "", ()), Reply(label)) or label
         for row, label in labels.items()
     }
-
-
-def _session(
-    contest: Contest,
-    seats: Sequence[Contestant],
-    manifest: Manifest,
-    settings: RunSettings,
-    evaluator: Evaluator | None,
-) -> Session[RankResult]:
-    return Session(contest, seats, manifest, settings, partial(_conclude, evaluator), _publish)
-
-
-def _conclude(
-    evaluator: Evaluator | None, journal: JournalReader, manifest: Manifest
-) -> RankResult:
-    """Store what was found, so that the report can be made again from the run alone."""
-    setup = manifest.read_setup(RankSetup)
-    if setup.origin == "prompts":
-        setup = _rank_collected(journal, manifest, setup, evaluator)
-    if setup.analysis and setup.choices.suggest and not setup.label_sheet:
-        setup = _with_label_sheet(journal, manifest, setup, setup.analysis.suggestions)
-    manifest = _with_setup(manifest, setup)
-    if isinstance(journal, Journal):
-        journal.begin(manifest, ())
-    return _summarize(journal, manifest)
 
 
 def _rank_collected(
@@ -272,17 +269,14 @@ def _summarize(journal: JournalReader, manifest: Manifest) -> RankResult:
     return with_calls(summarize(journal.folder, setup), journal, manifest)
 
 
-def _publish(result: RankResult, journal: JournalReader, with_pages: bool) -> RankResult:
-    if not with_pages:
-        return result
-    from podium.contests.rank.page import write_report
-
-    return replace(result, report=write_report(result, journal))
-
-
 def _with_setup(manifest: Manifest, setup: RankSetup) -> Manifest:
     return changed(manifest, setup=msgspec.to_builtins(setup))
 
 
 def _digest(value: object) -> str:
     return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
+
+
+WIRING = Wiring(
+    "podium.contests.rank", RankSettings, prepare_rank, ("file", "models"), reopen_rank, _summarize
+)

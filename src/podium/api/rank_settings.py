@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
@@ -94,6 +94,18 @@ class RankSettings(RunSettings, SeatSettings):
         if self.evaluator is None or self.evaluator in BUILT_IN_EVALUATORS:
             return None
         return self.evaluator if callable(self.evaluator) else load_evaluator(self.evaluator)
+
+    def as_typed(self) -> Self:
+        """For the command that a run records, with a name in place of each Python value."""
+        values = {name: getattr(self, name) for name in ("labels", "truth", "prompts")}
+        names = {n: n.upper() for n, v in values.items() if not isinstance(v, str | Path | None)}
+        columns = self.columns and {
+            role: "+".join(map(str, name)) if isinstance(name, list | tuple) else name
+            for role, name in self.columns.items()
+        }
+        return self.model_copy(
+            update={**names, "evaluator": self.evaluator_name, "columns": columns}
+        )
 
     def _is_set(self, name: str) -> bool:
         return getattr(self, name) is not None and getattr(self, name) is not False

@@ -44,7 +44,7 @@ def read_prompts(
     given = {"question" if r == "prompt" else r: str(name) for r, name in (columns or {}).items()}
     if unknown := sorted(set(given) - set(PROMPT_ROLES)):
         raise InputError(
-            f"Prompts have no {unknown[0]} column to name: use prompt, context, choices or category."
+            f"Prompts have no {unknown[0]} to name: use prompt, context, choices or category."
         )
     table = _open(source, given, sheet)
     places = _find_columns(table, given)

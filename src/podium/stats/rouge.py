@@ -1,5 +1,6 @@
 """ROUGE-2 without stemming, in any script."""
 
+import itertools
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence, Set
@@ -38,8 +39,7 @@ def words(text: str) -> list[str]:
 
 def bigrams(text: str) -> set[tuple[str, str, int]]:
     """Repeats are numbered, so that intersecting two sets clips the counts as ROUGE does."""
-    found = words(text)
-    counts = Counter(zip(found, found[1:], strict=False))
+    counts = Counter(itertools.pairwise(words(text)))
     return {(*pair, repeat) for pair, count in counts.items() for repeat in range(count)}
 
 

@@ -47,7 +47,7 @@ def analyse(
     doubts = [] if answers.is_discrete else [cautions.FREE_TEXT]
     if answers.is_discrete and cautions.has_two_options(answers):
         doubts.append(cautions.TWO_OPTIONS)
-    doubts += cautions.about_the_models(answers, agreement)
+    doubts += cautions.about_the_data(answers, agreement)
     ranked = [places[model] for model in order]
     is_clear = len(resampled) and not tied and not doubts
     suggested = rows_to_label(ranker, choices.suggest) if choices.suggest else []

@@ -42,6 +42,12 @@ class Answers:
         return np.array(flat, np.int64).reshape(len(self.rows), len(self.models))
 
     @cached_property
+    def distinct(self) -> Codes:
+        """How many different answers each row has."""
+        steps = np.diff(np.sort(self.codes, axis=1), axis=1, prepend=EMPTY)
+        return np.asarray(np.count_nonzero(steps, axis=1))
+
+    @cached_property
     def is_labelled(self) -> npt.NDArray[np.bool_]:
         return np.isin(np.arange(len(self.rows)), list(self.labels))
 

@@ -32,12 +32,12 @@ def has_two_options(answers: Answers) -> bool:
     if len(counts) > 1 and counts[-2:].sum() >= _TWO_OPTIONS_SHARE * counts.sum():
         return True
     # Each row may have its own two, which shows once enough rows have split without a third.
-    distinct = (np.diff(np.sort(codes, axis=1), axis=1, prepend=EMPTY) != 0).sum(axis=1)
+    distinct = answers.distinct
     split = int((distinct > 1).sum())
     return split >= FEWEST_ROWS and bool((distinct == 2).sum() >= _TWO_OPTIONS_SHARE * split)
 
 
-def about_the_models(answers: Answers, agreement: Array) -> list[str]:
+def about_the_data(answers: Answers, agreement: Array) -> list[str]:
     warnings = [
         f"{listed(group)} give nearly the same answers. If they are copies of one model, they "
         "vouch for each other and rank too high: keep one."
@@ -51,6 +51,11 @@ def about_the_models(answers: Answers, agreement: Array) -> list[str]:
         warnings.append(
             f"Almost no answer of {listed(outsiders)} agrees with another model's. Check that "
             "each is a model, and that it writes its answers as the others do."
+        )
+    if answers.is_discrete and len(answers.labels) > 2 and not answers.matches_label.any():
+        warnings.append(
+            "No label matches any model's answer, so every model is wrong on the labelled rows. "
+            "Check that the labels are written as the answers are."
         )
     if len(answers.rows) < FEWEST_ROWS:
         warnings.append(

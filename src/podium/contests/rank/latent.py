@@ -41,20 +41,17 @@ class Fit(NamedTuple):
 class Latent:
     def __init__(self, answers: Answers) -> None:
         codes = answers.codes
-        self._rows, self._models = codes.shape
+        self._models = codes.shape[1]
         # For each state: its row, and which models it makes right.
-        self.state_rows, self.right = _states(answers)
+        self._state_rows, self.right = _states(answers)
         self._sizes = self.right.sum(axis=1).astype(np.int64)
-        self._is_answer = self._sizes > 0
         # An empty cell is wrong, but it is no draw from the urn.
-        self._draws = (codes != EMPTY).sum(axis=1)[self.state_rows] - self._sizes
-        ordered = np.sort(codes, axis=1)
-        distinct = (np.diff(ordered, axis=1, prepend=EMPTY) != 0).sum(axis=1)
-        self._wrong_answers = distinct[self.state_rows] - self._is_answer
+        self._draws = (codes != EMPTY).sum(axis=1)[self._state_rows] - self._sizes
+        self._wrong_answers = answers.distinct[self._state_rows] - (self._sizes > 0)
         # Taking the right answer's herd out of the urn divides its likelihood by (size - 1)!.
         herds = [-math.lgamma(size) for size in range(1, self._models + 1)]
         self._base = np.array([math.log(NOBODY_WEIGHT), *herds])[self._sizes]
-        self._starts = np.flatnonzero(np.diff(self.state_rows, prepend=-1))
+        self._starts = np.flatnonzero(np.diff(self._state_rows, prepend=-1))
 
     def fit(self, weights: Array, start: Fit | None = None) -> Fit:
         """`weights` says how often each row counts."""
@@ -63,7 +60,7 @@ class Latent:
             (_MOST_REFIT_STEPS, _REFIT_TOLERANCE) if start else (_MOST_STEPS, _TOLERANCE)
         )
         difficulties = DIFFICULTY_SPREAD * _GRID
-        state_weights = weights[self.state_rows]
+        state_weights = weights[self._state_rows]
         accuracy = np.zeros(self._models)
         for _ in range(steps):
             by_size, grid_given_size = self._over_difficulty(abilities, difficulties)
@@ -77,6 +74,10 @@ class Latent:
             abilities = _next_abilities(abilities, difficulties, rights, rows_at)
             concentration = self._next_concentration(concentration, mass)
         return Fit(abilities, concentration, accuracy, posterior)
+
+    def by_row(self, values: Array) -> Array:
+        """Sum the states' values within each row."""
+        return np.add.reduceat(values, self._starts)
 
     def _over_difficulty(self, abilities: Array, difficulties: Array) -> tuple[Array, Array]:
         """Difficulty meets a state only through the number of models that it makes right.
@@ -92,8 +93,8 @@ class Latent:
         urn = _running_total(np.log(concentration + np.arange(self._models)))
         log = self.right @ abilities + by_size[self._sizes] + self._base
         log += self._wrong_answers * math.log(concentration) - urn[self._draws]
-        odds = np.exp(log - np.maximum.reduceat(log, self._starts)[self.state_rows])
-        return np.asarray(odds / np.add.reduceat(odds, self._starts)[self.state_rows])
+        odds = np.exp(log - np.maximum.reduceat(log, self._starts)[self._state_rows])
+        return np.asarray(odds / self.by_row(odds)[self._state_rows])
 
     def _next_concentration(self, concentration: float, mass: Array) -> float:
         """A step towards the urn that would give as many distinct wrong answers as are seen."""

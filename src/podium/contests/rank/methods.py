@@ -119,7 +119,7 @@ class Ranker:
             import pandas
         except ImportError:
             raise missing_extra("Your own evaluator", "pandas") from None
-        drawn = np.repeat(np.arange(len(weights)), weights.astype(np.int64))
+        drawn = np.repeat(np.arange(len(weights)), weights.astype(np.int64)).tolist()
         models = self.answers.models
         frame = pandas.DataFrame([self.answers.rows[row] for row in drawn], columns=models)
         return evaluators.asking(self._evaluator, models, frame)

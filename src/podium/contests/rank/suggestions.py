@@ -20,9 +20,7 @@ def _doubt(ranker: Ranker) -> Array:
     """The variance that a row adds to each pair's gap, summed by how much the pair matters."""
     latent, fit = ranker.latent, ranker.fit
     right = latent.right
-    chances = np.column_stack(
-        [np.bincount(latent.state_rows, fit.posterior * column) for column in right.T]
-    )
+    chances = latent.by_row(right * fit.posterior[:, None])
     # A gap's sampling error comes from the rows on which just one of the two is right.
     both = right.T @ (right * fit.posterior[:, None])
     rights = both.diagonal()
@@ -30,7 +28,7 @@ def _doubt(ranker: Ranker) -> Array:
     stakes = np.exp(-gaps_squared / 2) * _prominence(ranker)
     # x @ laplacian @ x sums each pair's stake times its squared difference in x.
     laplacian = np.diag(stakes.sum(axis=1)) - stakes
-    squares = np.bincount(latent.state_rows, fit.posterior * _quadratic(right, laplacian))
+    squares = latent.by_row(fit.posterior * _quadratic(right, laplacian))
     return np.asarray(squares - _quadratic(chances, laplacian))
 
 
@@ -49,7 +47,7 @@ def _prominence(ranker: Ranker) -> Array:
 
 
 def _places(ranker: Ranker) -> Array:
-    return np.argsort(ranker.scores.order(ranker.answers.models)) + 1.0
+    return np.argsort(ranker.scores.order(ranker.answers.models)).astype(np.float64) + 1
 
 
 def _quadratic(rows: Array, matrix: Array) -> Array:
