@@ -196,4 +196,5 @@ def _alias(name: str, inside: str) -> list[tuple[str, bool]]:
     if short.replace(".", "") == "".join(filter(str.isupper, long)) and len(short) > 1:
         return [(inside, True)]
     remark = inside.partition(" ")[0] in PREPOSITIONS or inside in _REMARKS
+    remark = remark or inside.lower() in KINDS
     return [] if remark or "," in name or inside[:1].isdigit() else [(inside, False)]
