@@ -37,7 +37,11 @@ _HOMES = {
     "needle": "podium.api.needle",
     "QuizResult": "podium.contests.quiz.result",
     "quiz": "podium.api.quiz",
+    "RankResult": "podium.contests.rank.result",
+    "rank": "podium.api.rank",
     "resume": "podium.api.resume",
+    "TicTacToeResult": "podium.contests.tictactoe.result",
+    "tictactoe": "podium.api.tictactoe",
 }
 
 if not TYPE_CHECKING:

@@ -53,6 +53,10 @@ class Fault(enum.Enum):
     EMPTY_CHOICES = "empty_choices"
 
 
+def count_words(text: str) -> int:
+    return len(text.split())
+
+
 @dataclass(frozen=True)
 class Config:
     port: int = 0  # 0 picks a free port
@@ -65,6 +69,7 @@ class Config:
     # Returns an answer, a whole HTTP response as bytes, STALL, or None for the usual answer.
     respond: Callable[[ChatRequest], str | bytes | object | None] | None = None
     keep_requests: bool = True
+    count_tokens: Callable[[str], int] = count_words
 
 
 @dataclass
@@ -170,10 +175,12 @@ def error_response(status: int, kind: str, message: str, extra_headers: str = ""
     return http_response(status, json.dumps({"error": error}).encode(), extra_headers=extra_headers)
 
 
-def completion_response(request: ChatRequest, answer: str | None, finish: str = "stop") -> bytes:
+def completion_response(
+    request: ChatRequest, answer: str | None, finish: str = "stop", count_tokens=count_words
+) -> bytes:
     """A completion as JSON or SSE (sent in one write); None gives empty `choices`."""
     words = re.findall(r"\S+\s*", answer or "")
-    prompt_tokens = sum(len(text.split()) for text in request.texts)
+    prompt_tokens = sum(map(count_tokens, request.texts))
     usage = {
         "prompt_tokens": prompt_tokens,
         "completion_tokens": len(words),
@@ -307,7 +314,7 @@ class FakeOpenAI:
         elif scripted is not STALL:
             self.stats.answered[request.key] += 1
             answer = scripted if isinstance(scripted, str) else answer_for(request)
-            connection.reply(completion_response(request, answer))
+            connection.reply(completion_response(request, answer, "stop", self.config.count_tokens))
 
 
 class Connection(asyncio.Protocol):

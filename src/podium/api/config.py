@@ -149,6 +149,8 @@ class Config(Settings):
     contestants: Annotated[list[ContestantConfig], BeforeValidator(lambda value: value or [])] = []
     judge: JudgeConfig | None = None
     embedder: EmbedderConfig | None = None
+    # For `podium run`, which checks them against each contest's own settings.
+    contests: Any = None
     # Models whose returned reasoning is complete, not a summary.
     native_reasoning: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
 

@@ -21,6 +21,7 @@ from podium.api.settings import (
     SeatSettings,
 )
 from podium.api.validation import dotted
+from podium.api.wiring import Wiring
 from podium.contests.jeopardy.board import Board, Dealer
 from podium.contests.jeopardy.logs import REPLAY_SUFFIX, log_path, write_games
 from podium.contests.jeopardy.play import Jeopardy
@@ -50,7 +51,6 @@ class JeopardySettings(RunSettings, QuestionSettings, SeatSettings, JudgeSetting
         float, Field(ge=0, le=100), AfterValidator(lambda n: round(n * 100, 6) if n < 1 else n)
     ] = 80.0
     stated_confidence: bool = False
-    redact: bool = False
 
 
 class JeopardyOptions(QuestionOptions, total=False):
@@ -63,7 +63,6 @@ class JeopardyOptions(QuestionOptions, total=False):
     clue_timeout: float
     buzz_threshold: float
     stated_confidence: bool
-    redact: bool
 
 
 def jeopardy(
@@ -110,7 +109,7 @@ def prepare_jeopardy(
     )
     # Logs and replays are shared, so they do not say where on this machine the file is.
     source = Path(read.name).name if Path(read.name).exists() else read.name
-    setup = JeopardySetup(source, grading, redact=settings.redact, **rules)
+    setup = JeopardySetup(source, grading, **rules)
     # Another player would change every game, so here the line-up cannot grow.
     fixed = {"players": players, "short": settings.short, **rules}
     manifest = new_manifest(
@@ -118,6 +117,7 @@ def prepare_jeopardy(
         seats,
         lineup,
         settings,
+        file,
         settings=describe_questions(read, settings) | fixed | msgspec.structs.asdict(grading),
         sizes={"games": settings.games},
         setup=msgspec.to_builtins(setup),
@@ -142,18 +142,25 @@ def _session(
     boards: list[Board], seats: list[Contestant], manifest: Manifest, settings: RunSettings
 ) -> Session[JeopardyResult]:
     contest = Jeopardy(boards, seats, manifest.read_setup(JeopardySetup))
-    return Session(contest, seats, manifest, settings, _summarize, _publish)
+    return Session(contest, seats, manifest, settings)
 
 
-def _summarize(journal: JournalReader, manifest: Manifest) -> JeopardyResult:
-    return summarize(journal, manifest)
-
-
-def _publish(result: JeopardyResult, journal: JournalReader, with_pages: bool) -> JeopardyResult:
+def _write_games(
+    result: JeopardyResult, journal: JournalReader, with_pages: bool, redact: bool
+) -> JeopardyResult:
+    write_games(journal, with_replays=with_pages, redact=redact)
     if not with_pages:
-        write_games(journal, with_replays=False)
         return result
-    from podium.contests.jeopardy.page import write_report
-
     games = [replace(g, replay=log_path(result.run, g.seed, REPLAY_SUFFIX)) for g in result.games]
-    return replace(result, games=games, report=write_report(result, journal))
+    return replace(result, games=games)
+
+
+WIRING = Wiring(
+    "podium.contests.jeopardy",
+    JeopardySettings,
+    prepare_jeopardy,
+    ("file", "models", "judge"),
+    reopen_jeopardy,
+    summarize,
+    _write_games,
+)

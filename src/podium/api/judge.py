@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from podium.api.inputs import choose_grading
 from podium.api.lineup import Lineup, ModelSpec, warn_of_shared_lab
 from podium.api.session import Session, new_manifest
 from podium.api.settings import FileSettings, JudgeSettings, RunSettings, column_roles
+from podium.api.wiring import Wiring
 from podium.contests.grading import audit
 from podium.contests.grading.play import GradingSetup, Regrade, reply_of, trial_key
 from podium.contests.grading.result import GradingResult
@@ -24,7 +24,6 @@ from podium.engine.contestant import Contestant
 from podium.engine.folder import is_folder
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
-from podium.engine.spend import spend_by_seat
 from podium.errors import InputError
 from podium.judging.judges import no_answer_cause
 from podium.questions.saved_answers import SAVED_ROLES, read_saved_answers
@@ -96,6 +95,7 @@ def prepare_judge(
         seats,
         lineup,
         settings,
+        source,
         settings={
             "answers": hashlib.sha256(msgspec.json.encode(answers)).hexdigest()[:16],
             "keeps_verdicts": keeps_verdicts,
@@ -150,18 +150,14 @@ def _session(
     answers: list[SavedAnswer], seats: list[Contestant], manifest: Manifest, settings: RunSettings
 ) -> Session[GradingResult]:
     contest = Regrade(answers, seats, manifest.read_setup(GradingSetup))
-
-    def conclude(journal: JournalReader, manifest: Manifest) -> GradingResult:
-        spends = spend_by_seat(journal, manifest)
-        return summarize(journal.folder, manifest, answers, journal.trials(Verdict), spends)
-
-    return Session(contest, seats, manifest, settings, conclude, _publish)
+    return Session(contest, seats, manifest, settings)
 
 
-def _publish(result: GradingResult, journal: JournalReader, with_pages: bool) -> GradingResult:
-    if not with_pages:
-        return result
-    from podium.report.page import write_page
-
-    manifest = journal.required_manifest()
-    return replace(result, report=write_page("podium.contests.grading", result, manifest))
+WIRING = Wiring(
+    "podium.contests.grading",
+    GradeSettings,
+    prepare_judge,
+    ("source", "judge"),
+    reopen_judge,
+    summarize,
+)

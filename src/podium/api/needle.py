@@ -3,20 +3,20 @@
 import hashlib
 import logging
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Unpack
 
 import msgspec
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from podium.api.config import Name, Votes
 from podium.api.inputs import read_prompt
 from podium.api.lineup import Lineup, Models, ModelSpec
 from podium.api.notices import show_notices
 from podium.api.session import Session, log_warnings, new_manifest
-from podium.api.settings import ModelOptions, RunSettings, SeatSettings, UserPath
+from podium.api.settings import ModelOptions, Rate, RunSettings, SeatSettings, UserPath
 from podium.api.validation import dotted
+from podium.api.wiring import Wiring
 from podium.contests.needle import grid, prompts
 from podium.contests.needle.play import Needle
 from podium.contests.needle.result import NeedleResult
@@ -57,10 +57,7 @@ class NeedleSettings(RunSettings, SeatSettings):
     prompt: UserPath | None = None
     tokenizer: Annotated[str, BeforeValidator(str)] | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
-    # 85 means 0.85.
-    threshold: Annotated[
-        float, Field(gt=0, le=100), AfterValidator(lambda n: n / 100 if n > 1 else n)
-    ] = 0.85
+    threshold: Annotated[Rate, Field(gt=0)] = 0.85
     votes: Votes | None = None
 
 
@@ -203,12 +200,14 @@ def _session(
             f"The question, needles and wording take about {shortest:,} tokens, which leaves no "
             f"haystack in a length of {setup.lengths[0]:,}. Raise --lengths."
         )
-    return Session(contest, seats, manifest, settings, summarize, _publish)
+    return Session(contest, seats, manifest, settings)
 
 
-def _publish(result: NeedleResult, journal: JournalReader, with_pages: bool) -> NeedleResult:
-    if not with_pages:
-        return result
-    from podium.contests.needle.page import write_report
-
-    return replace(result, report=write_report(result, journal))
+WIRING = Wiring(
+    "podium.contests.needle",
+    NeedleSettings,
+    prepare_needle,
+    ("models", "judge"),
+    reopen_needle,
+    summarize,
+)

@@ -20,6 +20,7 @@ from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import (
     JudgeSettings,
     QuestionOptions,
+    Rate,
     RunSettings,
     SeatSettings,
     UserPath,
@@ -27,7 +28,8 @@ from podium.api.settings import (
 from podium.api.sides import RagSettings, sides_of
 from podium.api.tuned import TunedModel, leave_out_trained
 from podium.api.validation import dotted
-from podium.contests.quiz.play import Quiz
+from podium.api.wiring import Wiring
+from podium.contests.quiz.play import Quiz, QuizUntilDecided
 from podium.contests.quiz.result import QuizResult
 from podium.contests.quiz.setup import QuizSetup, SplitRecord
 from podium.contests.quiz.summary import summarize
@@ -35,6 +37,7 @@ from podium.engine.contestant import Contestant
 from podium.engine.manifest import Manifest, SeatRecord
 from podium.engine.reader import JournalReader, read_journal
 from podium.errors import InputError
+from podium.judging.judges import Grading
 from podium.questions import prompts, selection
 from podium.questions.prompts import Style
 from podium.questions.split import question_key
@@ -48,6 +51,7 @@ logger = logging.getLogger("podium")
 
 DEFAULT_QUESTIONS = 500
 DEFAULT_STARTER_QUESTIONS = 40
+DEFAULT_MARGIN = 0.02
 
 
 def _how_many(value: Any) -> Any:
@@ -59,11 +63,19 @@ def _how_many(value: Any) -> Any:
     return int(text)
 
 
+# A margin of 1 is one point, since one of 100% would be of no use.
+Margin = Annotated[
+    Rate, Field(lt=1), BeforeValidator(lambda n: "1%" if n in (1, "1", "1.0") else n)
+]
+
+
 class QuizSettings(RunSettings, RagSettings, SeatSettings, JudgeSettings):
     n: Annotated[int | Literal["all"] | None, BeforeValidator(_how_many)] = None
     style: Style | None = None
     prompt: UserPath | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    until_decided: bool = False
+    margin: Margin | None = None
 
 
 class QuizOptions(QuestionOptions, total=False):
@@ -73,6 +85,8 @@ class QuizOptions(QuestionOptions, total=False):
     style: Style | None
     prompt: str | Path | None
     repeats: int
+    until_decided: bool
+    margin: float | str | None
     split: str | float | datetime.date | None
     rag: bool
     rag_k: int | None
@@ -135,11 +149,13 @@ def prepare_quiz(
             lineup=lineup,
         )
     seats = with_twins(seats, setup.retrieval)
+    setup = msgspec.structs.replace(setup, margin=_margin(settings, seats, grading))
     manifest = new_manifest(
         "quiz",
         seats,
         lineup,
         settings,
+        file,
         settings={
             # Before any are left out for a tuned seat, so that such a seat can join a run.
             **describe_questions(read, settings),
@@ -147,6 +163,8 @@ def prepare_quiz(
             "style": style,
             "prompt": hashlib.sha256(msgspec.json.encode(wording)).hexdigest()[:12],
             "repeats": settings.repeats,
+            "until_decided": settings.until_decided or None,
+            "margin": setup.margin,
             **msgspec.structs.asdict(grading),
         },
         sizes={"n": n},
@@ -174,9 +192,11 @@ def _session(
     settings: RunSettings,
     retriever: "Retriever | None",
 ) -> Session[QuizResult]:
-    contest = Quiz(questions, seats, manifest.read_setup(QuizSetup), retriever)
+    setup = manifest.read_setup(QuizSetup)
+    kind = Quiz if setup.margin is None else QuizUntilDecided
+    contest = kind(questions, seats, setup, retriever)
     called = [*seats, retriever.embedding.seat] if retriever else seats
-    return Session(contest, called, manifest, settings, _summarize, _publish)
+    return Session(contest, called, manifest, settings)
 
 
 @contextmanager
@@ -205,16 +225,17 @@ def _require_unseen(journal: JournalReader, seats: list[Contestant]) -> None:
             )
 
 
-def _summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
-    return summarize(journal, manifest)
-
-
-def _publish(result: QuizResult, journal: JournalReader, with_pages: bool) -> QuizResult:
-    if not with_pages:
-        return result
-    from podium.contests.quiz.page import write_report
-
-    return replace(result, report=write_report(result, journal.required_manifest()))
+def _margin(settings: QuizSettings, seats: list[Contestant], grading: Grading) -> float | None:
+    if not settings.until_decided:
+        if settings.margin is not None:
+            raise InputError("--margin goes with --until-decided.")
+        return None
+    roles = [seat.role for seat in seats]
+    if roles.count("contestant") < 2:
+        raise InputError("--until-decided needs at least two contestants.")
+    if grading.long_references and "judge" not in roles:
+        raise InputError("--until-decided needs --judge MODEL for references as long as these.")
+    return DEFAULT_MARGIN if settings.margin is None else settings.margin
 
 
 def _sample_size(
@@ -230,3 +251,13 @@ def _sample_size(
     elif size != n:
         logger.info(f"Asking all the questions in {where}: {available:,}.")
     return size
+
+
+WIRING = Wiring(
+    "podium.contests.quiz",
+    QuizSettings,
+    prepare_quiz,
+    ("file", "models", "judge"),
+    reopen_quiz,
+    summarize,
+)

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from podium.api.lineup import Lineup
 from podium.api.notices import show_notices
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import RunSettings
 from podium.api.validation import dotted
+from podium.api.wiring import wiring_of
 from podium.engine.contestant import Contestant
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
@@ -46,6 +49,7 @@ def prepare_resume(given: RunSettings) -> Session[RunResult]:
             update={
                 "seed": stored.seed,
                 "concurrency": given.concurrency or stored.concurrency,
+                "redact": given.redact or stored.redact,
                 "budget": stored.budget if given.budget is None else given.budget,
             }
         )
@@ -54,6 +58,8 @@ def prepare_resume(given: RunSettings) -> Session[RunResult]:
         seats = lineup.reseat(stored)
         parts = {name: getattr(stored, name) for name in ("settings", "sizes", "setup")}
         manifest = new_manifest(stored.contest, seats, lineup, settings, **parts)
-        wiring = importlib.import_module(f"podium.api.{stored.contest}")
-        reopen: Reopen = getattr(wiring, f"reopen_{stored.contest}")
-        return reopen(journal, seats, manifest, settings)
+        manifest = msgspec.structs.replace(manifest, command=stored.command)
+        if stored.contest in ("tictactoe", "rank"):
+            wiring = importlib.import_module(f"podium.api.{stored.contest}")
+            return getattr(wiring, f"reopen_{stored.contest}")(journal, seats, manifest, settings)
+        return wiring_of(stored.contest).reopen(journal, seats, manifest, settings)

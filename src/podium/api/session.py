@@ -2,24 +2,28 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from podium.api.command import command_for
 from podium.api.display import show_progress
 from podium.api.lineup import Lineup
 from podium.api.loop import run_to_end
 from podium.api.settings import RunSettings
+from podium.api.wiring import Wiring, wiring_of
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
 from podium.engine.folder import REPORT_NAME, new_folder, open_journal, write_whole
 from podium.engine.journal import Journal
+from podium.engine.limiter import Limiter
 from podium.engine.manifest import Manifest, SeatRecord
 from podium.engine.plan import Plan, plan_calls
 from podium.engine.progress import Progress
-from podium.engine.reader import JournalReader
-from podium.engine.run import Controls, Stops, run_contest
+from podium.engine.reader import read_journal
+from podium.engine.run import Controls, Stops, require_prices, run_contest
+from podium.engine.schema import JOURNAL_NAME
 from podium.errors import StorageError
 from podium.report.result import RunResult
 from podium.text import shell_command
@@ -35,13 +39,22 @@ class Session(Generic[R]):
     seats: Sequence[Contestant]
     manifest: Manifest
     settings: RunSettings
-    summarize: Callable[[JournalReader, Manifest], R]
-    # Writes the run's files, its pages only if asked to, and returns the result with their paths.
-    publish: Callable[[R, JournalReader, bool], R]
+    summarize: Any = None
+    publish: Any = None
+    # The folder of the contests that this one is played with, and the limiters that they share.
+    series: Path | None = None
+    limiters: dict[str, Limiter] = field(default_factory=dict)
 
     def plan(self) -> Plan:
         """What playing would ask. It calls nothing and writes nothing."""
         return plan_calls(self.contest, self.seats, self.manifest, self.settings.out)
+
+    def check(self) -> None:
+        """Raise what playing would raise before its first call."""
+        require_prices(self.settings.budget, self.seats)
+        if self.settings.out and (self.settings.out / JOURNAL_NAME).is_file():
+            with read_journal(self.settings.out) as journal:
+                journal.check_continues(self.manifest)
 
     def play(self) -> R:
         folder = self.settings.out or new_folder(self.manifest.contest)
@@ -56,13 +69,13 @@ class Session(Generic[R]):
         except StorageError as error:
             error.add_note(self._how_to_go_on(folder, progress))
             raise
-        if result.complete:
+        if result.complete or self.series:
             return result
         advice = self._how_to_go_on(folder, progress, over_budget=stops.over_budget)
         return replace(result, warnings=[*result.warnings, f"The run is incomplete. {advice}"])
 
     async def _play(self, journal: Journal, progress: Progress) -> Stops:
-        controls = Controls(self.settings.concurrency, self.settings.budget)
+        controls = Controls(self.settings.concurrency, self.settings.budget, self.limiters)
         display = asyncio.create_task(show_progress(progress))
         try:
             return await run_contest(
@@ -73,14 +86,21 @@ class Session(Generic[R]):
             await asyncio.wait([display])
 
     def _conclude(self, journal: Journal, stops: Stops) -> R:
-        result = self.summarize(journal, self.manifest)
+        if self.summarize:
+            result = self.summarize(journal, self.manifest)
+            result = replace(result, warnings=[*stops.reasons, *result.warnings])
+            if not self.settings.report:
+                write_whole(journal.folder / REPORT_NAME, None)
+            return self.publish(result, journal, self.settings.report)
+        wiring: Wiring[R] = wiring_of(self.manifest.contest)
+        result = wiring.summarize(journal, self.manifest)
         result = replace(result, warnings=[*stops.reasons, *result.warnings])
-        if not self.settings.report:
-            # An earlier report would now be out of date.
-            write_whole(journal.folder / REPORT_NAME, None)
-        return self.publish(result, journal, self.settings.report)
+        settings = self.settings
+        return wiring.publish(result, journal, pages=settings.report, redact=settings.redact)
 
     def _how_to_go_on(self, folder: Path, progress: Progress, *, over_budget: bool = False) -> str:
+        if self.series:
+            return f"To go on: {shell_command('podium', 'resume', str(self.series))}"
         if not all(seat.source for seat in self.seats):
             return f"To go on, make the same call with out={str(folder)!r}."
         if progress.began is None:
@@ -96,6 +116,7 @@ def new_manifest(
     seats: Sequence[Contestant],
     lineup: Lineup,
     run: RunSettings,
+    file: str | Path | None = None,
     **parts: Any,
 ) -> Manifest:
     return Manifest(
@@ -105,7 +126,9 @@ def new_manifest(
         config=str(lineup.config_path.resolve()) if lineup.config_path else None,
         concurrency=run.concurrency,
         budget=run.budget,
+        redact=run.redact,
         podium_version=__version__,
+        command=command_for(contest, file, seats, lineup, run),
         **parts,
     )
 

@@ -48,6 +48,19 @@ def _usable(path: Path) -> Path:
     return path
 
 
+def _rate(value: Any) -> Any:
+    """85 and "85%" mean 0.85."""
+    text = str(value).strip()
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        raise ValueError("should be a share such as 0.85, or 85%") from None
+    if not 0 <= number <= 100:
+        raise ValueError("should be from 0 to 100%")
+    return round(number / 100, 12) if number > 1 or text.endswith("%") else number
+
+
+Rate = Annotated[float, BeforeValidator(_rate)]
 UserPath = Annotated[Path, AfterValidator(_usable)]
 
 
@@ -59,6 +72,7 @@ class RunSettings(Settings):
     cluster: Annotated[str, AfterValidator(parse_address)] | None = None
     budget: NonNegativeFloat | None = None
     report: bool = True
+    redact: bool = False
 
 
 class SeatSettings(Settings):
@@ -112,6 +126,7 @@ class ModelOptions(TypedDict, total=False):
     cluster: str | None
     budget: float | None
     report: bool
+    redact: bool
     system: str | None
     temperature: float | None
     max_tokens: int | None

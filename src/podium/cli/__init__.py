@@ -9,7 +9,26 @@ from typing import Annotated
 import typer
 
 from podium.api.notices import show_notices
-from podium.cli import check, jeopardy, judge, needle, questions, quiz, resume, stats
+from podium.cli import (
+    check,
+    export,
+    index,
+    jeopardy,
+    judge,
+    needle,
+    questions,
+    quiz,
+    rank,
+    report,
+    resume,
+    run,
+    search,
+    stats,
+    tictactoe,
+    tour,
+    tune,
+    view,
+)
 from podium.errors import PodiumError, StorageError
 from podium.text import printable
 from podium.version import __version__
@@ -33,14 +52,27 @@ def podium(
     """Which language model is best at your task, is the gap real, and what did it cost?"""
 
 
-app.command()(quiz.quiz)
-app.command()(jeopardy.jeopardy)
-app.command()(needle.needle)
-app.command()(questions.questions)
-app.command()(judge.judge)
-app.command()(check.check)
-app.command()(resume.resume)
-app.command()(stats.stats)
+for command in (
+    tour.tour,
+    quiz.quiz,
+    jeopardy.jeopardy,
+    needle.needle,
+    tictactoe.tictactoe,
+    rank.rank,
+    run.run,
+    resume.resume,
+    report.report,
+    view.view,
+    export.export,
+    stats.stats,
+    judge.judge,
+    questions.questions,
+    check.check,
+    tune.tune,
+    index.index,
+    search.search,
+):
+    app.command()(command)
 
 
 def main() -> None:

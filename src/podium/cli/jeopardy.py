@@ -28,9 +28,7 @@ def jeopardy(
     stated_confidence: Annotated[
         bool, Option("--stated-confidence", help="hf/ seats answer in JSON like the rest.")
     ] = False,
-    redact: Annotated[
-        bool, Option("--redact", help="Keep clues, answers and replies out of logs and pages.")
-    ] = False,
+    redact: options.Redact = False,
     columns: options.Columns = None,
     sheet: options.Sheet = None,
     category: options.Category = None,

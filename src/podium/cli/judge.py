@@ -34,6 +34,7 @@ def judge(
     cluster: options.Cluster = None,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
+    redact: options.Redact = False,
     no_report: options.NoReport = False,
     as_json: options.Json = False,
 ) -> None:

@@ -71,5 +71,22 @@ Budget = Annotated[float | None, Option(metavar="USD", help="The most that the r
 DryRun = Annotated[
     bool, Option("--dry-run", help="Show the calls, the cost and the first prompt; call nothing.")
 ]
+Redact = Annotated[
+    bool, Option("--redact", help="Keep questions, answers and replies out of pages and logs.")
+]
+RedactStored = Annotated[
+    bool | None,
+    Option(help="Keep questions, answers and replies out. Default: as the run was started."),
+]
+FailUnder = Annotated[
+    str | None, Option(metavar="RATE", help="Exit 1 if any contestant's accuracy is lower.")
+]
+FailIfWorseThan = Annotated[
+    Path | None,
+    Option(
+        metavar="RUN", help="Exit 1 if any contestant is significantly worse than it was there."
+    ),
+]
+NoOpen = Annotated[bool, Option("--no-open", help="Do not open a browser.")]
 NoReport = Annotated[bool, Option("--no-report", help="Write no report.html.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]

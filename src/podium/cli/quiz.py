@@ -18,6 +18,13 @@ def quiz(
     judge: options.Judge = None,
     out: options.Out = None,
     seed: options.Seed = 0,
+    until_decided: Annotated[
+        bool, Option("--until-decided", help="Drop the beaten, and stop once the best is known.")
+    ] = False,
+    margin: Annotated[
+        str | None,
+        Option(metavar="RATE", help="Also stop when the rest are this close. Default: 0.02."),
+    ] = None,
     split: Annotated[
         str | None,
         Option(metavar="DATE|SHARE", help="Hold back earlier questions, and test on the rest."),
@@ -61,16 +68,31 @@ def quiz(
     cluster: options.Cluster = None,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
+    fail_under: options.FailUnder = None,
+    fail_if_worse_than: options.FailIfWorseThan = None,
+    redact: options.Redact = False,
     no_report: options.NoReport = False,
     as_json: options.Json = False,
 ) -> None:
     """Ask several models the same questions, and test whether the gaps are real."""
     flags = locals().copy()
+    from podium.api.checks import Checks, CheckSettings
     from podium.api.quiz import QuizSettings, prepare_quiz
+    from podium.api.session import Session
+    from podium.api.stored import StoredRun
     from podium.cli.flags import settings_from
     from podium.cli.running import run_session
+    from podium.contests.quiz.result import QuizResult
 
     settings = settings_from(QuizSettings, flags)
-    run_session(
-        lambda: prepare_quiz(file, models or [], judge, settings), dry_run=dry_run, as_json=as_json
-    )
+    checks = Checks.of(settings_from(CheckSettings, flags))
+
+    def prepare() -> Session[QuizResult]:
+        session = prepare_quiz(file, models or [], judge, settings)
+        checks.require_comparable(session)
+        return session
+
+    def check(result: QuizResult) -> list[str]:
+        return checks.failures([StoredRun.of(result)])
+
+    run_session(prepare, dry_run=dry_run, as_json=as_json, check=check)

@@ -15,6 +15,7 @@ def resume(
     cluster: options.Cluster = None,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
+    redact: options.Redact = False,
     no_report: options.NoReport = False,
     as_json: options.Json = False,
 ) -> None:
@@ -22,8 +23,14 @@ def resume(
     flags = locals().copy()
     from podium.api.resume import prepare_resume
     from podium.api.settings import RunSettings
+    from podium.api.stored import read_series
     from podium.cli.flags import settings_from
     from podium.cli.running import run_session
 
     settings = settings_from(RunSettings, flags)
-    run_session(lambda: prepare_resume(settings), dry_run=dry_run, as_json=as_json)
+    if series := read_series(out):
+        from podium.api.series import reopen_series
+
+        run_session(lambda: reopen_series(series, settings), dry_run=dry_run, as_json=as_json)
+    else:
+        run_session(lambda: prepare_resume(settings), dry_run=dry_run, as_json=as_json)

@@ -1,52 +1,72 @@
 """What every command that calls models does: play, print, and exit."""
 
 import dataclasses
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import msgspec
 import typer
 
-from podium.api.session import Session, log_warnings
 from podium.cli.output import print_json
 from podium.engine.plan import PLAIN_REPLY_TOKENS, REASONING_REPLY_TOKENS, Plan
 from podium.report import figures
 from podium.report.result import RunResult, total_of
-from podium.report.tables import table_of
-from podium.text import count_of
+from podium.report.tables import Heatmap, Table, table_of
+from podium.text import count_of, printable
 
-EXIT_INCOMPLETE = 3
+if TYPE_CHECKING:
+    from podium.report.scorecard import Scorecard
+
+logger = logging.getLogger("podium")
+
+EXIT_CHECK_FAILED, EXIT_INCOMPLETE = 1, 3
+R = TypeVar("R", bound="RunResult | Scorecard", covariant=True)
+
+
+class Playable(Protocol[R]):
+    def plan(self) -> Plan: ...
+
+    def play(self) -> R: ...
 
 
 def run_session(
-    prepare: Callable[[], Session[Any]], *, dry_run: bool, as_json: bool
-) -> RunResult | None:
+    prepare: Callable[[], Playable[R]],
+    *,
+    dry_run: bool,
+    as_json: bool,
+    check: Callable[[R], list[str]] = lambda _: [],
+) -> R | None:
     # What a user's function prints must not get into the results.
     with redirect_stdout(sys.stderr):
         session = prepare()
-        result: RunResult | None = None if dry_run else session.play()
+        result = None if dry_run else session.play()
     if result is None:
         (_print_plan_json if as_json else _print_plan)(session.plan())
         return None
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        _print_result(result)
-    log_warnings(result)
-    if not result.complete:
-        raise typer.Exit(EXIT_INCOMPLETE)
+    finish(result, check(result), as_json=as_json)
     return result
 
 
-def _print_result(result: RunResult) -> None:
-    from podium.report.terminal import print_summary
+def finish(result: "RunResult | Scorecard", failed_checks: list[str], *, as_json: bool) -> None:
+    """An incomplete run neither passes a check nor fails it."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        from podium.report.terminal import print_summary
 
-    finding = result.finding if result.complete else f"So far: {result.finding}"
-    print_summary(
-        result.describe(), [*result.heatmaps(), *result.tables()], finding, result.files()
-    )
+        finding = result.finding if result.complete else f"So far: {result.finding}"
+        parts: list[Table | Heatmap] = [*result.heatmaps(), *result.tables()]
+        print_summary(result.describe(), parts, finding, result.files())
+    for warning in result.warnings:
+        logger.warning(warning)
+    if not result.complete:
+        raise typer.Exit(EXIT_INCOMPLETE)
+    if failed_checks:
+        print(printable("\n".join(f"Check failed: {f}" for f in failed_checks)), file=sys.stderr)
+        raise typer.Exit(EXIT_CHECK_FAILED)
 
 
 def _print_plan_json(plan: Plan) -> None:

@@ -28,15 +28,21 @@ _encode = msgspec.json.Encoder(order="deterministic").encode
 
 
 def open_lines(
-    seats: Sequence[Contestant], concurrency: int | None, budget: Budget, progress: Progress
+    seats: Sequence[Contestant],
+    concurrency: int | None,
+    budget: Budget,
+    progress: Progress,
+    limiters: dict[str, Limiter] | None = None,
 ) -> dict[Contestant, Line]:
-    """A line for each seat. Seats on one endpoint share a limiter."""
+    """A line for each seat. Seats on one endpoint share a limiter, which is kept in `limiters`."""
     slots: dict[str, int] = {}
     for seat in seats:
         info = seat.model.info
         wanted = concurrency or seat.limits.concurrency or info.concurrency
         slots[info.endpoint] = max(wanted, slots.get(info.endpoint, 0))
-    limiters = {endpoint: Limiter(most) for endpoint, most in slots.items()}
+    limiters = {} if limiters is None else limiters
+    for endpoint, most in slots.items():
+        limiters.setdefault(endpoint, Limiter(most))
     return {s: Line(s, limiters[s.model.info.endpoint], budget, progress) for s in seats}
 
 

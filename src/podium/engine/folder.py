@@ -32,13 +32,16 @@ def new_folder(contest: str) -> Path:
 
 
 @contextmanager
-def open_journal(folder: Path) -> Iterator[Journal]:
-    """Hold the folder for writing. The system frees the lock if the process is killed."""
+def hold_folder(folder: Path, marker: str) -> Iterator[None]:
+    """Hold a folder for writing. The system frees the lock if the process is killed.
+
+    A report in it is the user's own, or another kind of run's, unless the `marker` file is there.
+    """
     lock = filelock.FileLock(folder / _LOCK_NAME, blocking=False)
     with writing_to(folder):
         if folder.is_file():
             raise InputError(f"{folder} is a file, and a run is a folder. Choose another --out.")
-        if (folder / REPORT_NAME).exists() and not (folder / JOURNAL_NAME).exists():
+        if (folder / REPORT_NAME).exists() and not (folder / marker).exists():
             raise InputError(f"A run would overwrite {folder / REPORT_NAME}. Choose another --out.")
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -48,23 +51,31 @@ def open_journal(folder: Path) -> Iterator[Journal]:
                 f"{folder} is in use by another Podium process. Wait for it to end, "
                 "or choose another --out."
             ) from None
-    never_began = False
     try:
-        with closing(Journal(folder)) as journal:
-            try:
-                yield journal
-            except InputError:
-                never_began = journal.manifest() is None
-                raise
+        yield
     finally:
-        if never_began:
-            (folder / JOURNAL_NAME).unlink()
         lock.release()
-        if never_began:
+        if not (folder / marker).exists():
             # A mistyped model name should not leave an empty run behind.
             with suppress(OSError):
                 (folder / _LOCK_NAME).unlink(missing_ok=True)
                 folder.rmdir()
+
+
+@contextmanager
+def open_journal(folder: Path) -> Iterator[Journal]:
+    never_began = False
+    with hold_folder(folder, JOURNAL_NAME):
+        try:
+            with closing(Journal(folder)) as journal:
+                try:
+                    yield journal
+                except InputError:
+                    never_began = journal.manifest() is None
+                    raise
+        finally:
+            if never_began:
+                (folder / JOURNAL_NAME).unlink()
 
 
 @contextmanager

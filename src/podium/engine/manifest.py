@@ -66,7 +66,10 @@ class Manifest(Record, frozen=True):
     config: str | None = None
     concurrency: int | None = None
     budget: float | None = None
+    redact: bool = False
     podium_version: str = ""
+    # The words of a command that would play it again.
+    command: tuple[str, ...] = ()
 
     @property
     def contestants(self) -> list[SeatRecord]:

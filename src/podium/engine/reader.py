@@ -140,6 +140,12 @@ class JournalReader:
                 )
             return msgspec.json.decode(stored, type=Request)
 
+    def reply(self, key: str) -> Reply | None:
+        """The latest reply that was stored under `key`."""
+        with self._readable():
+            row = self._one("SELECT reply FROM calls WHERE key = ? ORDER BY rowid DESC", key)
+            return _decode_reply(row[0]) if row and row[0] else None
+
     def _one(self, query: str, *values: object) -> Any:
         return self._connection.execute(query, values).fetchone()
 

@@ -12,6 +12,7 @@ from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
 from podium.engine.folder import keep_out_of_git
 from podium.engine.journal import Journal
+from podium.engine.limiter import Limiter
 from podium.engine.manifest import Manifest
 from podium.engine.preflight import make_test_call
 from podium.engine.progress import Progress
@@ -27,6 +28,8 @@ class Controls:
 
     concurrency: int | None = None
     budget: float | None = None
+    # By endpoint. Runs that are played one after another hand on what these have learnt.
+    limiters: dict[str, Limiter] = field(default_factory=dict)
     retries: RetryPolicy = field(default_factory=RetryPolicy)
 
 
@@ -50,8 +53,10 @@ async def run_contest(
         stored = journal.check_continues(manifest)
         if stored is not None:
             _apply_corrected_prices(stored, seats, journal)
-        budget = _open_budget(controls.budget, seats, journal, progress)
-        lines = open_lines(seats, controls.concurrency, budget, progress)
+        require_prices(controls.budget, seats)
+        progress.spent = journal.spent()
+        budget = Budget(controls.budget, progress)
+        lines = open_lines(seats, controls.concurrency, budget, progress, controls.limiters)
         caller = Caller(journal, lines, manifest.seed, controls.retries)
         untested = [s for s in seats if stored is None or not stored.has_tested(s)]
         await together(make_test_call(seat, caller) for seat in untested)
@@ -66,7 +71,7 @@ async def run_contest(
     finally:
         await asyncio.gather(*(seat.model.close() for seat in seats))
     stops = [
-        f"{seat.label} was stopped ({reason.cause}): {reason.message}"
+        f"{seat.label} was stopped ({reason.cause}).\n{reason.message}"
         for seat, line in lines.items()
         if (reason := line.stop_reason)
     ]
@@ -86,14 +91,10 @@ def _apply_corrected_prices(
             journal.reprice(seat)
 
 
-def _open_budget(
-    limit: float | None, seats: Sequence[Contestant], journal: Journal, progress: Progress
-) -> Budget:
+def require_prices(limit: float | None, seats: Sequence[Contestant]) -> None:
     unpriced = [seat.name for seat in seats if seat.price is None]
     if limit is not None and unpriced:
         raise InputError(
             f"A budget needs every price, and the price of {listed(unpriced)} is unknown. In "
             "podium.yaml, add `price: {input: …, output: …}` in dollars per million tokens."
         )
-    progress.spent = journal.spent()
-    return Budget(limit, progress)

@@ -2,15 +2,19 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
 from markupsafe import Markup
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from podium.engine.folder import writing_to
 from podium.stats.intervals import Interval
 from podium.text import printable, shorten
 
@@ -30,6 +34,11 @@ _STYLE: dict[Any, Any] = {
     "grid.color": _GRID,
 }
 _WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
+_KEY_COLUMN_IN = 3
+_NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+
+# Draws a chart at a width in inches.
+Draw = Callable[[float], Figure]
 
 
 class Bar(NamedTuple):
@@ -68,27 +77,49 @@ def plain_axes(axes: Axes) -> Axes:
     return axes
 
 
+def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
+    """Above the chart, which grows to make room."""
+    width_in, height_in = figure.get_size_inches()
+    columns = max(1, int(width_in / _KEY_COLUMN_IN))
+    figure.set_figheight(height_in + 0.24 * -(-len(marks) // columns))
+    names = [chart_label(name, width_in / columns - 0.6) for name in marks]
+    figure.legend(
+        list(marks.values()), names, loc="outside upper left", ncols=columns, frameon=False
+    )
+
+
 def chart_label(name: str, width_in: float) -> str:
     return shorten(printable(name), int(width_in * 11))
 
 
-def inline_svg(draw: Callable[[float], Figure]) -> dict[str, Markup]:
+def inline_svg(draw: Draw) -> dict[str, Markup]:
     """The chart at a desktop's and a phone's width, since scaling would shrink its text."""
     charts = {}
     for size, width in _WIDTHS_IN.items():
         svg = io.StringIO()
-        with matplotlib.rc_context(_STYLE | {"svg.hashsalt": size}), warnings.catch_warnings():
-            # The browser draws the text, with its own fonts.
-            warnings.filterwarnings("ignore", message="Glyph .* missing")
-            draw(width).savefig(
-                svg,
-                format="svg",
-                transparent=True,
-                metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]),
-            )
+        with _house_style(size):
+            draw(width).savefig(svg, format="svg", transparent=True, metadata=_NO_METADATA)
         text = svg.getvalue()
         for stand_in, colour in _PAGE_COLOURS.items():
             text = text.replace(f": {stand_in}", f": {colour}")
         # matplotlib has escaped the names.
         charts[size] = Markup(text[text.index("<svg") :])
     return charts
+
+
+def save_chart(draw: Draw, stem: Path) -> list[Path]:
+    """As SVG and PNG, on white, for papers and slides."""
+    svg, png = (stem.with_name(f"{stem.name}.{kind}") for kind in ("svg", "png"))
+    with _house_style(stem.name), writing_to(stem.parent):
+        figure = draw(_WIDTHS_IN["wide"])
+        figure.savefig(svg, metadata=_NO_METADATA)
+        figure.savefig(png, dpi=200)
+    return [svg, png]
+
+
+@contextmanager
+def _house_style(salt: str) -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE | {"svg.hashsalt": salt}), warnings.catch_warnings():
+        # An SVG's text is drawn by its viewer, with the viewer's fonts.
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        yield

@@ -72,9 +72,23 @@ def score_of_ten(score: float | None) -> str:
     return MISSING if score is None else f"{score:.1f}"
 
 
-class Scored(Protocol):
+class Measured(Protocol):
     """A contestant's result in any contest that has an accuracy."""
 
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def n(self) -> int: ...
+
+    @property
+    def accuracy(self) -> float | None: ...
+
+    @property
+    def ci(self) -> Interval: ...
+
+
+class Scored(Protocol):
     @property
     def name(self) -> str: ...
 

@@ -1,7 +1,8 @@
-"""Writes a run's report: one HTML file that needs no network."""
+"""Writes a report: one HTML file that needs no network."""
 
 import base64
 import hashlib
+import itertools
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,51 @@ from markupsafe import Markup
 
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.engine.spend import spend_by_seat
+from podium.report.evidence import Evidence
 from podium.report.result import RunResult
-from podium.text import printable
+from podium.text import printable, shell_command
+
+_PRIVATE_FLAGS = ("--needle", "--question", "--answer", "--key-phrase", "--system")
 
 
-def write_page(package: str, result: RunResult, manifest: Manifest, **values: Any) -> Path:
+def write_page(
+    package: str,
+    result: RunResult,
+    manifest: Manifest,
+    *,
+    redact: bool = False,
+    journal: JournalReader | None = None,
+    **values: Any,
+) -> Path:
     """Render a contest's `page.html`, which extends `base.html`, with any `page.js`."""
+    page = render(
+        package,
+        "page.html",
+        kind=manifest.contest,
+        heading=result.finding,
+        result=result,
+        manifest=manifest,
+        redact=redact,
+        command=shown_command(manifest, redact=redact),
+        spends=spend_by_seat(journal, manifest) if journal else {},
+        **values,
+    )
+    path = result.run / REPORT_NAME
+    write_whole(path, page)
+    return path
+
+
+def shown_command(manifest: Manifest, *, redact: bool) -> str:
+    steps = itertools.pairwise(["", *manifest.command])
+    return shell_command(
+        *("REDACTED" if redact and flag in _PRIVATE_FLAGS else word for flag, word in steps)
+    )
+
+
+def render(package: str, template: str, *, evidence: Evidence | None = None, **values: Any) -> str:
+    """The template extends `frame.html`, which needs the page's `kind` and `heading`."""
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(
             [jinja2.PackageLoader(package, ""), jinja2.PackageLoader("podium.report", "templates")]
@@ -26,16 +66,21 @@ def write_page(package: str, result: RunResult, manifest: Manifest, **values: An
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    source = resources.files(package) / "page.js"
-    script = source.read_text(encoding="utf-8") if source.is_file() else ""
-    page = environment.get_template("page.html").render(
-        result=result,
-        manifest=manifest,
+    script = _script(package, with_evidence=evidence is not None)
+    page = environment.get_template(template).render(
         script=Markup(script),
         # The page's policy lets this one script run, and no other.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        evidence=evidence,
         **values,
     )
-    path = result.run / REPORT_NAME
-    write_whole(path, printable(page))
-    return path
+    return printable(page)
+
+
+def _script(package: str, *, with_evidence: bool) -> str:
+    """Each part has a scope of its own."""
+    shared = resources.files("podium.report") / "templates"
+    files = [resources.files(package) / "page.js", *[shared / "evidence.js"] * with_evidence]
+    parts = [f"{{\n{file.read_text(encoding='utf-8')}}}" for file in files if file.is_file()]
+    dom = (shared / "dom.js").read_text(encoding="utf-8")
+    return "\n".join(['"use strict";', dom, *parts]) if parts else ""

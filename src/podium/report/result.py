@@ -3,9 +3,9 @@
 import abc
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
@@ -13,6 +13,7 @@ from podium.engine.manifest import Manifest
 from podium.engine.spend import Spend, Tokens
 from podium.errors import InputError, missing_extra
 from podium.records import Failure
+from podium.report.headline import Headline
 from podium.report.tables import Heatmap, Table
 from podium.text import count_of
 
@@ -52,6 +53,18 @@ class RunResult(abc.ABC):
     def tables(self) -> list[Table]:
         """What the terminal and the report show."""
 
+    def headline(self) -> Headline:
+        """Its column in a scorecard."""
+        raise NotImplementedError
+
+    def answer_rows(self) -> list[dict[str, Any]]:
+        """A row for each answer or move, read from the run. See `report.answers`."""
+        return self._answers()
+
+    def redacted(self) -> Self:
+        """Without any text of a question, an answer or a reply."""
+        return replace(self, warnings=without_quotes(self.warnings))
+
     def heatmaps(self) -> list[Heatmap]:
         """What the terminal shows ahead of the tables."""
         return []
@@ -80,9 +93,14 @@ def failure_warnings(who: str, failures: Sequence[Failure]) -> list[str]:
     examples = {failure.cause: failure.message for failure in failures}
     return [
         f"{who}: {count_of(count, 'answer')} failed and {'was' if count == 1 else 'were'} "
-        f"not scored ({cause}). {examples[cause]}".rstrip()
+        f"not scored ({cause}).\n{examples[cause]}".rstrip()
         for cause, count in sorted(Counter(failure.cause for failure in failures).items())
     ]
+
+
+def without_quotes(warnings: Iterable[str]) -> list[str]:
+    """What a service or a model said, which may hold private text, follows the first line."""
+    return [warning.partition("\n")[0] for warning in warnings]
 
 
 def total_of(costs: Iterable[float | None]) -> float | None:

@@ -36,7 +36,7 @@ def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], 
     """Each pair with its leader first, the clearest gap at the top."""
     return table_of(
         "Is the gap real?",
-        sorted(map(_leader_first, pairs), key=lambda pair: pair.p_uncorrected),
+        sorted(map(Pair.leader_first, pairs), key=lambda pair: pair.p_uncorrected),
         {
             "Contestant": lambda pair: pair.a,
             "Against": lambda pair: pair.b,
@@ -88,10 +88,3 @@ def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
 
 def _tokens(row: SpendRow, part: str) -> str:
     return f"{getattr(row.tokens, part):,}" if row.tokens else figures.MISSING
-
-
-def _leader_first(pair: Pair) -> Pair:
-    if pair.diff is None or pair.diff >= 0:
-        return pair
-    low, high = pair.ci
-    return Pair(pair.b, pair.a, pair.n, -pair.diff, (-high, -low), pair.p, pair.p_uncorrected)

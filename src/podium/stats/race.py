@@ -22,7 +22,7 @@ class Race:
         # For each contestant that is out, the rival with the most evidence against it.
         self.beaten_by: dict[str, str] = {}
         self.ending: Ending | None = None
-        self._questions, self._margin = questions, margin
+        self.questions, self.margin = questions, margin
         self._leads: defaultdict[tuple[str, str], Counter[float]] = defaultdict(Counter)
 
     def rounds(self) -> Iterator[range]:
@@ -30,7 +30,7 @@ class Race:
         start = 0
         while self.ending is None:
             size = max(_SMALLEST_ROUND, int(start * _ROUND_GROWTH))
-            end = min(self._questions, start + size)
+            end = min(self.questions, start + size)
             yield range(start, end)
             self.asked |= dict.fromkeys(self.running, end)
             self._drop_the_beaten()
@@ -61,6 +61,6 @@ class Race:
         if len(self.running) == 1:
             return "winner"
         pairs = itertools.permutations(self.running, 2)
-        if all(evidence_below(self._leads[pair], self._margin) >= CONVINCING for pair in pairs):
+        if all(evidence_below(self._leads[pair], self.margin) >= CONVINCING for pair in pairs):
             return "within_margin"
-        return "out_of_questions" if asked == self._questions else None
+        return "out_of_questions" if asked == self.questions else None

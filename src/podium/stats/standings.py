@@ -2,11 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from podium.seeds import derive_seed
-from podium.stats import paired
+from podium.stats import paired, sequential
 from podium.stats.intervals import LEVEL, Interval
 from podium.text import count_of, listed
 
@@ -31,6 +32,13 @@ class Pair:
     def significant(self) -> bool:
         return self.p < LEVEL
 
+    def reversed(self) -> "Pair":
+        diff, (low, high) = self.diff and -self.diff, self.ci
+        return Pair(self.b, self.a, self.n, diff, (-high, -low), self.p, self.p_uncorrected)
+
+    def leader_first(self) -> "Pair":
+        return self.reversed() if (self.diff or 0) < 0 else self
+
 
 @dataclass(frozen=True)
 class Standings:
@@ -40,21 +48,38 @@ class Standings:
     finding: str
 
 
-def compare(scores: Scores, seed: int, unit: str = "question") -> Standings:
+def compare(
+    scores: Scores, seed: int, unit: str = "question", *, stopped_early: bool = False
+) -> Standings:
     """Needs at least two contestants. Pairs keep the contestants' order."""
-    names = list(itertools.combinations(scores, 2))
-    differences = {(a, b): _differences(scores, a, b) for a, b in names}
-    raw = [paired.sign_flip_test(differences[name], derive_seed(seed, "flips")) for name in names]
-    pairs = []
-    for (a, b), p, uncorrected in zip(names, paired.holm(raw), raw, strict=True):
-        gaps = differences[a, b]
-        mean = math.fsum(gaps) / len(gaps) if gaps else None
-        pairs.append(Pair(a, b, len(gaps), mean, paired.difference_interval(gaps), p, uncorrected))
+    differences = {(a, b): _differences(scores, a, b) for a, b in itertools.combinations(scores, 2)}
+    pairs = compare_pairs(differences, seed, stopped_early=stopped_early)
     leader = _leader(scores, pairs)
     rivals = {p.b if p.a == leader else p.a: p for p in pairs if leader in (p.a, p.b)}
     if all(pair.significant and _lead(pair, leader) > 0 for pair in rivals.values()):
         return Standings(pairs, leader, _win(leader, rivals))
     return Standings(pairs, None, _no_win(leader, rivals, scores, len(pairs), unit))
+
+
+def compare_pairs(
+    differences: Mapping[tuple[str, str], Sequence[float]], seed: int, *, stopped_early: bool
+) -> list[Pair]:
+    """If the results decided when to stop asking, only the anytime-valid methods hold."""
+
+    def test(gaps: Sequence[float]) -> tuple[Interval, float]:
+        if stopped_early:
+            return sequential.mean_interval(Counter(gaps)), sequential.p_value(Counter(gaps))
+        p = paired.sign_flip_test(gaps, derive_seed(seed, "flips"))
+        return paired.difference_interval(gaps), p
+
+    tested = list(map(test, differences.values()))
+    corrected = paired.holm([p for _, p in tested])
+    return [
+        Pair(a, b, len(gaps), math.fsum(gaps) / len(gaps) if gaps else None, ci, p, uncorrected)
+        for ((a, b), gaps), (ci, uncorrected), p in zip(
+            differences.items(), tested, corrected, strict=True
+        )
+    ]
 
 
 def _differences(scores: Scores, a: str, b: str) -> list[float]:

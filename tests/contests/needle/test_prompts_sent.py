@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
@@ -42,7 +42,7 @@ def test_the_needle_is_there_once_at_its_depth_in_a_prompt_of_its_length(
     serve, folder, name, haystack
 ):
     file = find_source(name, None, "tokenizer.json").folder / "tokenizer.json"
-    tokenizer, server = Tokenizer.from_file(str(file)), serve()
+    tokenizer = Tokenizer.from_file(str(file))
     tokenizer.no_truncation()
     tokenizer.no_padding()
     (folder / "haystack.txt").write_text(haystack, encoding="utf-8")
@@ -50,7 +50,9 @@ def test_the_needle_is_there_once_at_its_depth_in_a_prompt_of_its_length(
     def count(text):
         return len(tokenizer.encode(text, add_special_tokens=False))
 
-    @settings(max_examples=10, suppress_health_check=list(HealthCheck))
+    server = serve(count_tokens=count)
+
+    @settings(max_examples=10, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(st.integers(300, 4000) | st.just(30_000), st.integers(0, 100), st.integers(0, 99))
     def check(length, depth, seed):
         server.requests.clear()
@@ -69,7 +71,7 @@ def test_the_needle_is_there_once_at_its_depth_in_a_prompt_of_its_length(
         total = count(before) + count(after)
         assert abs(count(before) - total * depth / 100) <= max(map(count, sentences)) / 2 + 3
         assert cell.actual_depth == pytest.approx(100 * count(before) / total, abs=1.5)
-        assert "".join(haystack.split()).startswith("".join((before + after).split())[:-1])
+        assert ("".join(haystack.split()) * 3).startswith("".join((before + after).split())[:-1])
 
     check()
 

@@ -1,9 +1,15 @@
 """What a grading returns. These fields are also the keys of `--json`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
+from podium.contests.grading.play import reply_of, trial_key
+from podium.engine.reader import read_journal
+from podium.judging.rows import answer_row
+from podium.records import SavedAnswer, Verdict
 from podium.report import figures
+from podium.report.headline import Headline, accuracy_headline
 from podium.report.result import RunResult
 from podium.report.shared_tables import accuracy_pairs_table, spend_table
 from podium.report.tables import Table, table_of
@@ -88,6 +94,29 @@ class GradingResult(RunResult):
         if self.disagreements:
             tables.append(self._disagreements_table(most_rows))
         return [*tables, spend_table([], self.judge)] if self.judge else tables
+
+    def headline(self) -> Headline:
+        return accuracy_headline("accuracy", self.contestants, self.pairs, self.winner)
+
+    def answer_rows(self) -> list[dict[str, Any]]:
+        with read_journal(self.run) as journal:
+            verdicts = {trial.key: trial.record for trial in journal.trials(Verdict)}
+            answers = journal.inputs(SavedAnswer)
+        return [
+            answer_row(one.question, one.contestant, reply_of(one), verdicts.get(trial_key(place)))
+            | {"repeat": one.repeat, "label": one.label}
+            for place, one in enumerate(answers)
+        ]
+
+    def redacted(self) -> Self:
+        return replace(
+            super().redacted(),
+            verdicts=[replace(one, reason="", extracted="") for one in self.verdicts],
+            disagreements=[
+                replace(one, question="", answers=[], response="", reason="")
+                for one in self.disagreements
+            ],
+        )
 
     def _scores_table(self) -> Table:
         columns: dict[str, Callable[[GradedScore], str]] = {

@@ -1,15 +1,14 @@
 """Works out a grading's result from its stored records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from podium.contests.grading.play import GradingSetup, reply_of, trial_key
 from podium.contests.grading.result import Disagreement, GradedScore, GradingResult, RowVerdict
 from podium.engine.manifest import Manifest
-from podium.engine.reader import StoredTrial
-from podium.engine.spend import Spend
+from podium.engine.reader import JournalReader
+from podium.engine.spend import spend_by_seat
 from podium.judging.judges import no_answer_cause
 from podium.judging.lexical import in_question_form
 from podium.judging.outcome import graded_standings, missing_verdict_warnings
@@ -33,15 +32,10 @@ class _Graded(NamedTuple):
         return self.verdict.correct if self.verdict else None
 
 
-def summarize(
-    run: Path,
-    manifest: Manifest,
-    answers: Sequence[SavedAnswer],
-    trials: Iterable[StoredTrial[Verdict]],
-    spends: dict[tuple[str, str], Spend],
-) -> GradingResult:
-    setup = manifest.read_setup(GradingSetup)
-    played = {trial.key: trial for trial in trials}
+def summarize(journal: JournalReader, manifest: Manifest) -> GradingResult:
+    setup, spends = manifest.read_setup(GradingSetup), spend_by_seat(journal, manifest)
+    answers = journal.inputs(SavedAnswer)
+    played = {trial.key: trial for trial in journal.trials(Verdict)}
     graded = [
         _Graded(answer, trial.record, trial.failure) if trial else _Graded(answer, None, None)
         for answer, trial in ((a, played.get(trial_key(n))) for n, a in enumerate(answers))
@@ -57,7 +51,7 @@ def summarize(
     methods = Counter(one.verdict.method for one in graded if one.verdict and not one.failure)
     disagreements = _disagreements(graded, with_labels=confusion is not None)
     return GradingResult(
-        run=run,
+        run=journal.folder,
         complete=sum(trial.finished for trial in played.values()) == len(answers),
         finding=_finding(graded, confusion, standings, len(disagreements), setup),
         warnings=[

@@ -49,7 +49,7 @@ def stored_games(
         if played := journal.trial_record(trial_key(board.seed), PlayedGame):
             spends = spend_by_seat(journal, manifest, f"{trial_key(board.seed)}/")
             log = _log(board, played, manifest, setup, spends)
-            yield (redacted(log) if redact or setup.redact else log), played
+            yield (redacted(log) if redact else log), played
 
 
 def _log(

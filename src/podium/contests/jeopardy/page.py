@@ -1,25 +1,22 @@
 """The report of a run of games."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from podium.contests.jeopardy.charts import reliability, score_over_time
-from podium.contests.jeopardy.logs import REPLAY_SUFFIX, log_path, stored_games, write_games
-from podium.contests.jeopardy.result import JeopardyResult, summarize
-from podium.contests.jeopardy.setup import JeopardySetup
+from podium.contests.jeopardy.logs import REPLAY_SUFFIX, log_path, stored_games
+from podium.contests.jeopardy.result import JeopardyResult
 from podium.contests.jeopardy.standings import best_first
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
-from podium.report.charts import inline_svg
+from podium.report.charts import Draw, inline_svg
 from podium.report.colors import seat_colors
-from podium.report.figures import money
+from podium.report.evidence import pack_evidence
+from podium.report.figures import money, signed_money
+from podium.report.grids import category_grid, pairs_grid
 from podium.report.page import write_page
 
-Charts = dict[str, Callable[[float], Figure]]
+Charts = dict[str, Draw]
 
 
 def charts(result: JeopardyResult, manifest: Manifest) -> Charts:
@@ -29,16 +26,16 @@ def charts(result: JeopardyResult, manifest: Manifest) -> Charts:
 
 
 def write_report(result: JeopardyResult, journal: JournalReader, *, redact: bool = False) -> Path:
-    """The report, and the logs and replays that it links to. A --redact run stays redacted."""
-    manifest = journal.required_manifest()
-    if redact or manifest.read_setup(JeopardySetup).redact:
-        # A warning may quote a service's error, and that may quote a clue.
-        result = replace(result, warnings=summarize(journal, manifest, redact=True).warnings)
-    write_games(journal, with_replays=True, redact=redact)
+    manifest, answers = journal.required_manifest(), result.answer_rows()
+    names = [seat.name for seat in best_first(result.contestants)]
     return write_page(
         "podium.contests.jeopardy",
         result,
         manifest,
+        journal=journal,
+        redact=redact,
+        evidence=pack_evidence(answers, journal, redact=redact),
+        grids=[pairs_grid(names, result.pairs, signed_money), category_grid(names, answers)],
         money=money,
         replays={g.seed: log_path(Path(), g.seed, REPLAY_SUFFIX).as_posix() for g in result.games},
         drawn={name: inline_svg(draw) for name, draw in _charts(result, manifest, journal).items()},

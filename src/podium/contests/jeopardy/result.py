@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec.structs import replace
-
 from podium.contests.jeopardy import tables
 from podium.contests.jeopardy.log import GameLog, Response, Turn
 from podium.contests.jeopardy.logs import log_path, stored_games
@@ -17,6 +15,8 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.engine.spend import spend_by_seat
 from podium.records import Failure
+from podium.report.figures import money
+from podium.report.headline import Headline, placings
 from podium.report.result import (
     RunResult,
     cut_off_warnings,
@@ -61,6 +61,10 @@ class JeopardyResult(RunResult):
     def tables(self) -> list[Table]:
         return tables.tables(self.contestants, self.pairs, self.judge)
 
+    def headline(self) -> Headline:
+        scores = {s.name: (s.mean_score, s.ci.get("mean_score")) for s in self.contestants}
+        return Headline("mean score", placings(scores, self.pairs, self.winner), money)
+
     def files(self) -> dict[str, Path]:
         first = self.games[0] if self.games else None
         if first is None:
@@ -73,9 +77,9 @@ class JeopardyResult(RunResult):
         self, table: Literal["contestants", "games", "pairs", "answers"] = "contestants"
     ) -> "pandas.DataFrame":
         """A row for each contestant, each game, each pair, or each sealed answer."""
-        return data_frame(self, table, ("contestants", "games", "pairs"), self._answers)
+        return data_frame(self, table, ("contestants", "games", "pairs"), self.answer_rows)
 
-    def _answers(self) -> list[dict[str, Any]]:
+    def answer_rows(self) -> list[dict[str, Any]]:
         with read_journal(self.run) as journal:
             return [
                 _answer_row(log, turn, response)
@@ -117,16 +121,13 @@ def _answer_row(log: GameLog, turn: Turn, said: Response) -> dict[str, Any]:
     }
 
 
-def summarize(
-    journal: JournalReader, manifest: Manifest, *, redact: bool = False
-) -> JeopardyResult:
+def summarize(journal: JournalReader, manifest: Manifest) -> JeopardyResult:
     setup, logs = manifest.read_setup(JeopardySetup), []
     failures: defaultdict[str, list[Failure]] = defaultdict(list)
-    for log, played in stored_games(journal, manifest, redact=redact):
+    for log, played in stored_games(journal, manifest):
         logs.append(log)
         for name, theirs in played.failures.items():
-            # A service's error, or a judge's reply, may quote the clue.
-            failures[name] += [replace(f, message="") if log.redacted else f for f in theirs]
+            failures[name] += theirs
     stats, spends = game_stats(logs), spend_by_seat(journal, manifest)
     contestants = [
         # A log counts its own game's calls; the run has paid for test calls too.

@@ -17,7 +17,6 @@ class JeopardySetup(Record, frozen=True):
     buzz_threshold: float
     # Even local models answer in JSON and state their confidence.
     stated_confidence: bool
-    redact: bool
 
     def grading_of(self, clue: Question) -> Grading:
         """An option's letter leaves little to vote on, and cannot be put as a question."""

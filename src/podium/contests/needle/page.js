@@ -1,15 +1,8 @@
-"use strict";
 const { cells, lengths, depths, scale } = JSON.parse(document.getElementById("data").textContent);
 const STATUS = { not_tested: "not tested", failed: "failed", pending: "not asked yet" };
 const MOST_LABELLED = 10;
 const isDense = lengths.length > MOST_LABELLED || depths.length > 2 * MOST_LABELLED;
 const buttons = new Map();
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 const percent = (share) => `${Math.round(100 * share)}%`;
 const tenth = (value) => `${Math.round(10 * value) / 10}`;

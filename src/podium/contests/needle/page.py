@@ -1,73 +1,72 @@
 """The needle report."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from msgspec.structs import replace
 
 from podium.contests.needle.cells import Run, by_cell, stored_runs
+from podium.contests.needle.charts import accuracy_curves, heatmaps
 from podium.contests.needle.result import NeedleResult
-from podium.contests.needle.score import Slice
 from podium.contests.needle.setup import NeedleSetup
+from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import inline_svg, plain_axes
+from podium.records import Message
+from podium.report.answers import AnswerRow
+from podium.report.charts import Draw, inline_svg
 from podium.report.colors import HEAT_SCALE, seat_colors
+from podium.report.evidence import pack_evidence
+from podium.report.figures import best_first
+from podium.report.grids import pairs_grid
 from podium.report.page import write_page
+from podium.report.tradeoffs import tradeoffs
 
-_WIDE_RANGE = 10
 
-
-def write_report(result: NeedleResult, journal: JournalReader) -> Path:
-    manifest = journal.required_manifest()
-    setup, colors = manifest.read_setup(NeedleSetup), seat_colors(manifest)
-    cells = [
-        vars(cell) | {"runs": [_shown(run, setup, manifest.seed) for run in runs]}
-        for cell, runs in by_cell(stored_runs(journal, manifest))
-    ]
+def charts(result: NeedleResult, manifest: Manifest) -> dict[str, Draw]:
+    colors = seat_colors(manifest)
     by_length = {seat.name: seat.by_length for seat in result.contestants}
     by_depth = {seat.name: seat.by_depth for seat in result.contestants}
+    return {
+        "heatmaps": partial(heatmaps, result),
+        "by-length": partial(accuracy_curves, by_length, colors, "Length in tokens"),
+        "by-depth": partial(accuracy_curves, by_depth, colors, "Depth in percent"),
+        **tradeoffs(result.contestants, colors),
+    }
+
+
+def write_report(result: NeedleResult, journal: JournalReader, *, redact: bool = False) -> Path:
+    manifest = journal.required_manifest()
+    setup = manifest.read_setup(NeedleSetup)
+    cells = [
+        vars(cell) | {"runs": [] if redact else [_shown(run, setup, manifest.seed) for run in runs]}
+        for cell, runs in by_cell(stored_runs(journal, manifest))
+    ]
+    systems = {seat.name: seat.system for seat in manifest.contestants}
+
+    def without_haystack(answer: AnswerRow) -> tuple[Message, ...]:
+        own = systems[answer["contestant"]]
+        wording = setup.wording if own is None else replace(setup.wording, system=own)
+        return wording.request("[the haystack, with its needles]", answer["question"]).messages
+
+    asked = [answer for answer in result.answer_rows() if answer["outcome"]]
+    drawn = charts(result, manifest)
     return write_page(
         "podium.contests.needle",
         result,
         manifest,
-        colors=colors,
+        journal=journal,
+        redact=redact,
+        evidence=pack_evidence(asked, journal, redact=redact, prompt_of=without_haystack),
+        grids=[pairs_grid([seat.name for seat in best_first(result.contestants)], result.pairs)],
+        charts={name: inline_svg(draw) for name, draw in drawn.items() if name != "heatmaps"},
         data={
             "cells": cells,
             "lengths": result.lengths,
             "depths": result.depths,
             "scale": HEAT_SCALE,
         },
-        length_chart=inline_svg(partial(accuracy_curves, by_length, colors, "Length in tokens")),
-        depth_chart=inline_svg(partial(accuracy_curves, by_depth, colors, "Depth in percent")),
     )
-
-
-def accuracy_curves(
-    curves: Mapping[str, Sequence[Slice]], colors: Mapping[str, str], label: str, width_in: float
-) -> Figure:
-    figure = Figure(figsize=(width_in, 2.7), layout="constrained")
-    axes = plain_axes(figure.subplots())
-    for name, slices in curves.items():
-        scored = [one for one in slices if one.accuracy is not None]
-        at, lows, highs = (
-            [s.at for s in scored],
-            [s.ci[0] for s in scored],
-            [s.ci[1] for s in scored],
-        )
-        axes.fill_between(at, lows, highs, color=colors[name], alpha=0.15, linewidth=0)
-        axes.plot(at, [s.accuracy or 0 for s in scored], "o-", color=colors[name], markersize=4)
-    everywhere = [one.at for one in next(iter(curves.values()))]
-    if 0 < everywhere[0] * _WIDE_RANGE < everywhere[-1]:
-        axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xticks(everywhere[:: -(-len(everywhere) // round(width_in * 1.2))])
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(ylim=(-0.04, 1.04), xlabel=label)
-    return figure
 
 
 def _shown(run: Run, setup: NeedleSetup, seed: int) -> dict[str, Any]:

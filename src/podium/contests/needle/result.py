@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from podium.contests.needle.cells import CellResult, stored_runs
+from podium.contests.needle.cells import CellResult, Run, stored_runs
 from podium.contests.needle.score import NeedleScore
+from podium.contests.needle.setup import NeedleSetup
+from podium.contests.needle.tasks import Task
 from podium.engine.reader import read_journal
 from podium.report import figures
+from podium.report.headline import Headline, accuracy_headline
 from podium.report.result import RunResult, data_frame
 from podium.report.shared_tables import SpendRow, pairs_table, spend_table
 from podium.report.tables import Heatmap, Table, table_of
@@ -73,18 +76,17 @@ class NeedleResult(RunResult):
         self, table: Literal["cells", "contestants", "pairs", "answers"] = "cells"
     ) -> "pandas.DataFrame":
         """A row for each cell, each contestant, each pair, or each reply."""
-        return data_frame(self, table, ("cells", "contestants", "pairs"), self._answers)
+        return data_frame(self, table, ("cells", "contestants", "pairs"), self.answer_rows)
 
-    def _answers(self) -> list[dict[str, Any]]:
+    def headline(self) -> Headline:
+        return accuracy_headline("found", self.contestants, self.pairs, self.winner)
+
+    def answer_rows(self) -> list[dict[str, Any]]:
         with read_journal(self.run) as journal:
-            runs = stored_runs(journal, journal.required_manifest())
-        return [
-            run.cell._asdict()
-            | {"status": run.status, "no_answer": run.no_answer, "judge_score": run.judge_score}
-            | {"found": run.score("lenient"), "strict": run.score("strict")}
-            | {"response": run.attempt and run.attempt.reply and run.attempt.reply.text}
-            for run in runs
-        ]
+            manifest = journal.required_manifest()
+            runs = stored_runs(journal, manifest)
+        setup = manifest.read_setup(NeedleSetup)
+        return [_answer_row(run, setup.task_for(run.cell, manifest.seed)) for run in runs]
 
     def _scores_table(self, seats: list[NeedleScore]) -> Table:
         columns: dict[str, Callable[[NeedleScore], str]] = {
@@ -124,6 +126,39 @@ class NeedleResult(RunResult):
             "Lost in the middle: points of accuracy in the outer thirds, less the middle third.",
         ]
         return table_of("How much context can it use?", seats, columns, notes)
+
+
+def _answer_row(run: Run, task: Task) -> dict[str, Any]:
+    cell, attempt, found = run.cell, run.attempt, run.score("lenient")
+    verdict = attempt.verdict if attempt else None
+    if found is None:
+        outcome = "failed" if run.status == "failed" else None
+    else:
+        outcome = "no_answer" if run.no_answer else "right" if found == 1 else "wrong"
+    reasons = [
+        attempt and attempt.not_tested,
+        found is not None and 0 < found < 1 and f"{found:.0%} of the answer",
+        verdict and run.judge_score and f"The judge gave {run.judge_score}. {verdict.reason}",
+    ]
+    return cell._asdict() | {
+        "question_id": cell.place.replace("/", "-"),
+        "category": f"{cell.length:,} tokens, depth {cell.depth:g}%",
+        "context": "\n".join(sentence for sentence, _ in task.needles),
+        "question": task.question,
+        "answers": list(task.answers),
+        "response": attempt and attempt.reply and attempt.reply.text,
+        "status": run.status,
+        "outcome": outcome,
+        "cause": run.no_answer or (run.failure and run.failure.cause),
+        "method": None if found is None else "rule",
+        "reason": " ".join(reason for reason in reasons if isinstance(reason, str)).strip(),
+        "found": found,
+        "strict": run.score("strict"),
+        "judge_score": run.judge_score,
+        "tokens": attempt and attempt.tokens,
+        "actual_depth": attempt and attempt.actual_depth,
+        "call": f"{cell.key}/answer",
+    }
 
 
 def _notes(seats: list[NeedleScore]) -> Iterator[str]:

@@ -5,14 +5,31 @@ from pathlib import Path
 
 from podium.contests.quiz.result import QuizResult
 from podium.engine.manifest import Manifest
-from podium.report.charts import Bar, inline_svg, rate_bars
+from podium.engine.reader import JournalReader
+from podium.report.charts import Bar, Draw, inline_svg, rate_bars
 from podium.report.colors import seat_colors
-from podium.report.figures import best_first
+from podium.report.evidence import pack_evidence
+from podium.report.grids import category_grid, pairs_grid
 from podium.report.page import write_page
+from podium.report.tradeoffs import tradeoffs
 
 
-def write_report(result: QuizResult, manifest: Manifest) -> Path:
-    colors = seat_colors(manifest)
-    bars = [Bar(s.name, s.accuracy, s.ci, colors[s.name]) for s in best_first(result.contestants)]
-    chart = inline_svg(partial(rate_bars, bars))
-    return write_page("podium.contests.quiz", result, manifest, accuracy_chart=chart)
+def charts(result: QuizResult, manifest: Manifest) -> dict[str, Draw]:
+    colors, scores = seat_colors(manifest), result.in_order()
+    bars = [Bar(score.name, score.accuracy, score.ci, colors[score.name]) for score in scores]
+    return {"accuracy": partial(rate_bars, bars), **tradeoffs(scores, colors)}
+
+
+def write_report(result: QuizResult, journal: JournalReader, *, redact: bool = False) -> Path:
+    manifest, answers = journal.required_manifest(), result.answer_rows()
+    names = [score.name for score in result.in_order()]
+    return write_page(
+        "podium.contests.quiz",
+        result,
+        manifest,
+        journal=journal,
+        redact=redact,
+        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        grids=[pairs_grid(names, result.pairs), category_grid(names, answers)],
+        evidence=pack_evidence(answers, journal, redact=redact),
+    )

@@ -1,12 +1,13 @@
 """Plays the quiz: one trial for each question, contestant and repeat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from podium.contests.quiz.answers import Answer, Slot
+from podium.contests.quiz.rounds import due_rounds
 from podium.contests.quiz.setup import QuizSetup
 from podium.engine.contest import ExpectedCall, Job, Lane
 from podium.engine.contestant import Contestant
@@ -14,6 +15,7 @@ from podium.engine.trial import Trial
 from podium.judging.judges import ModelJudge, cascade, no_answer_cause
 from podium.questions.prompts import with_retrieved
 from podium.records import Question, Request
+from podium.stats.race import Race
 
 if TYPE_CHECKING:
     from podium.retrieval.retriever import Retriever
@@ -35,8 +37,7 @@ class Quiz:
         self._judge = cascade(setup.grading, *self._judges)
 
     def lanes(self) -> list[Lane]:
-        total = len(self.inputs) * self._setup.repeats
-        return [Lane(c.name, total, [c, *self._judges], self._jobs(c)) for c in self._contestants]
+        return [self._lane(contestant, self.inputs) for contestant in self._contestants]
 
     def score(self, record: Answer) -> float | None:
         return None if record.outcome == "failed" else float(record.outcome == "right")
@@ -55,7 +56,7 @@ class Quiz:
         for contestant in self._contestants:
             retrieval = self._setup.retrieval.get(contestant.name)
             texts = retriever.stand_ins(retrieval) if retriever and retrieval else []
-            for key, question in self._trials(contestant):
+            for key, question in self._trials(contestant, self.inputs):
                 yield ExpectedCall(key, contestant, self._request(question, contestant, texts))
                 for seat in self._judges:
                     judge = ModelJudge(seat, self._setup.grading)
@@ -79,12 +80,26 @@ class Quiz:
             return request
         return with_retrieved(request, texts, are_questions=retrieval.are_questions)
 
-    def _jobs(self, contestant: Contestant) -> Iterator[Job]:
-        for key, question in self._trials(contestant):
+    def _lane(self, contestant: Contestant, questions: Sequence[Question]) -> Lane:
+        total, seats = len(questions) * self._setup.repeats, [contestant, *self._judges]
+        return Lane(contestant.name, total, seats, self._jobs(contestant, questions))
+
+    def _jobs(self, contestant: Contestant, questions: Sequence[Question]) -> Iterator[Job]:
+        for key, question in self._trials(contestant, questions):
             size = len(question.text) + len(question.context)
             yield Job(key, partial(self.play, question, contestant), size)
 
-    def _trials(self, contestant: Contestant) -> Iterator[tuple[str, Question]]:
-        for question in self.inputs:
+    def _trials(
+        self, contestant: Contestant, questions: Sequence[Question]
+    ) -> Iterator[tuple[str, Question]]:
+        for question in questions:
             for repeat in range(self._setup.repeats):
                 yield Slot(question.id, repeat, contestant.name).key, question
+
+
+class QuizUntilDecided(Quiz):
+    def rounds(self, finished: Mapping[str, float | None]) -> Iterator[list[Lane]]:
+        race = Race([c.name for c in self._contestants], len(self.inputs), self._setup.margin or 0)
+        for due in due_rounds(race, self.inputs, self._setup.repeats, finished):
+            questions = self.inputs[due.start : due.stop]
+            yield [self._lane(c, questions) for c in self._contestants if c.name in race.running]

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from podium.contests.quiz.answers import stored_answers
+from podium.contests.quiz.race import RaceOutcome
 from podium.contests.quiz.retrieved import RetrievalGain, gains_table, holds_answer, stored_hits
 from podium.contests.quiz.score import QuizScore
 from podium.contests.quiz.setup import QuizSetup, SplitRecord
 from podium.contests.quiz.table import scores_table
 from podium.engine.reader import read_journal
-from podium.judging.judges import no_answer_cause
+from podium.judging.rows import answer_row
 from podium.records import Question
 from podium.report.figures import best_first
+from podium.report.headline import Headline, accuracy_headline
 from podium.report.result import JudgeSpend, RunResult, data_frame
 from podium.report.shared_tables import SpendRow, accuracy_pairs_table, spend_table
 from podium.report.tables import Table
@@ -38,6 +40,8 @@ class QuizResult(RunResult):
     # For each seat that retrieves.
     retrieval: list[RetrievalGain]
     embedder: JudgeSpend | None
+    # With --until-decided.
+    race: RaceOutcome | None
 
     def describe(self) -> str:
         repeats = f", each asked {self.repeats} times" if self.repeats > 1 else ""
@@ -50,8 +54,15 @@ class QuizResult(RunResult):
             f"{split.test + split.repeats:,} to test on{left_out}."
         )
 
-    def tables(self) -> list[Table]:
+    def in_order(self) -> list[QuizScore]:
         scores = best_first(self.contestants)
+        return self.race.in_order(scores) if self.race else scores
+
+    def headline(self) -> Headline:
+        return accuracy_headline("accuracy", self.contestants, self.pairs, self.winner)
+
+    def tables(self) -> list[Table]:
+        scores = self.in_order()
         spends = [
             SpendRow(s.name, s.tokens, s.cost, s.local, s.latency, s.timing, s.cost_per_correct)
             for s in scores
@@ -61,42 +72,31 @@ class QuizResult(RunResult):
             spends.append(SpendRow(name, spend.tokens, spend.cost, spend.local))
         gains = [gains_table(self.retrieval)] if self.retrieval else []
         pairs = [accuracy_pairs_table(self.pairs, repeated=self.repeated)] if self.pairs else []
+        if self.race:
+            pairs = [self.race.table(scores, self.pairs)]
         return [scores_table(scores), *gains, *pairs, spend_table(spends, self.judge)]
 
     def to_pandas(
         self, table: Literal["contestants", "pairs", "retrieval", "answers"] = "contestants"
     ) -> "pandas.DataFrame":
         """A row for each contestant, each pair, each seat that retrieves, or each answer."""
-        return data_frame(self, table, ("contestants", "pairs", "retrieval"), self._answers)
+        return data_frame(self, table, ("contestants", "pairs", "retrieval"), self.answer_rows)
 
-    def _answers(self) -> list[dict[str, Any]]:
+    def answer_rows(self) -> list[dict[str, Any]]:
         rows = []
         with read_journal(self.run) as journal:
             questions = {question.id: question for question in journal.inputs(Question)}
             setup = journal.required_manifest().read_setup(QuizSetup)
             for slot, trial in stored_answers(journal):
                 question, answer = questions[slot.question], trial.record
-                verdict = answer and answer.verdict
-                rows.append(
-                    {
-                        "contestant": slot.contestant,
-                        "row": question.row,
-                        "repeat": slot.repeat,
-                        "category": question.category,
-                        "question": question.text,
-                        "answers": list(question.answers),
-                        "response": answer and answer.reply.text,
-                        "outcome": answer.outcome if answer else "failed",
-                        "cause": trial.failure.cause
-                        if trial.failure
-                        else answer and no_answer_cause(answer.reply),
-                        "method": verdict and verdict.method,
-                        "reason": verdict and verdict.reason,
-                        "latency": answer and answer.reply.latency,
-                    }
-                )
+                reply, verdict = (answer.reply, answer.verdict) if answer else (None, None)
+                row = answer_row(question, slot.contestant, reply, verdict, trial.failure)
+                row["repeat"], row["latency"] = slot.repeat, reply and reply.latency
+                row["call"] = f"{slot.key}/answer"
                 if setup.retrieval:
                     hits = stored_hits(journal, setup, slot)
-                    rows[-1]["retrieved"] = [hit.text for hit in hits]
-                    rows[-1]["answer_in_context"] = holds_answer(hits, question) if hits else None
-        return sorted(rows, key=lambda row: (row["row"], row["contestant"], row["repeat"]))
+                    row["retrieved"] = [hit.text for hit in hits]
+                    row["answer_in_context"] = holds_answer(hits, question) if hits else None
+                rows.append(row)
+        seats = {score.name: place for place, score in enumerate(self.contestants)}
+        return sorted(rows, key=lambda row: (row["row"], seats[row["contestant"]], row["repeat"]))

@@ -40,3 +40,5 @@ class QuizSetup(Record, frozen=True):
     embedder: EmbedderSeat | None = None
     # The question file and the settings to read it by, for a run that stopped before retrieving.
     reading: dict[str, Any] = {}
+    # Set if the quiz stops when it is decided.
+    margin: float | None = None

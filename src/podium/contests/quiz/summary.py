@@ -1,5 +1,6 @@
 """Works out a quiz's result from its stored records."""
 
+import dataclasses
 import statistics
 from collections import Counter
 from collections.abc import Iterator
@@ -8,8 +9,10 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from podium.contests.quiz.answers import Answer, stored_answers
+from podium.contests.quiz.race import outcome_of
 from podium.contests.quiz.result import QuizResult
 from podium.contests.quiz.retrieved import retrieval_gains
+from podium.contests.quiz.rounds import due_rounds
 from podium.contests.quiz.score import QuizScore
 from podium.contests.quiz.setup import QuizSetup
 from podium.engine.manifest import Manifest, SeatRecord
@@ -18,7 +21,7 @@ from podium.engine.spend import Spend, spend_by_seat
 from podium.judging.judges import no_answer_cause
 from podium.judging.lexical import in_question_form
 from podium.judging.outcome import graded_standings, missing_verdict_warnings
-from podium.records import Failure, content_id
+from podium.records import Failure, Question, content_id
 from podium.report.result import (
     JudgeSpend,
     cut_off_warnings,
@@ -26,7 +29,9 @@ from podium.report.result import (
     judge_spend,
     total_of,
 )
-from podium.stats.standings import Standings
+from podium.stats.race import Race
+from podium.stats.sequential import rate_interval
+from podium.stats.standings import Standings, compare
 from podium.stats.tally import Tally
 from podium.text import count_of
 
@@ -72,30 +77,45 @@ def summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
     setup, spends = manifest.read_setup(QuizSetup), spend_by_seat(journal, manifest)
     checks_form = setup.style == "jeopardy" or setup.grading.require_question_form
     counts = {seat.name: _Counts(checks_form) for seat in manifest.contestants}
+    race, positions, due = _replay_race(journal, manifest, setup)
+    stored: Counter[str] = Counter(dict.fromkeys(counts, 0))
     for slot, trial in stored_answers(journal):
-        counts[slot.contestant].add(content_id(slot.question), trial)
-    planned = manifest.sizes["n"] * setup.repeats
+        stored[slot.contestant] += 1
+        # With another line-up, a seat may have lasted longer than it does in this race.
+        if not race or positions[slot.question] < due[slot.contestant]:
+            counts[slot.contestant].add(content_id(slot.question), trial)
     scores = [
-        _score(seat, counts[seat.name], spends[seat.role, seat.name], planned)
+        _score(
+            seat, counts[seat.name], spends[seat.role, seat.name], due[seat.name] * setup.repeats
+        )
         for seat in manifest.contestants
     ]
     tallies = {name: theirs.tally for name, theirs in counts.items()}
-    if len(scores) > 1:
-        has_judge = manifest.judge is not None
-        standings = graded_standings(tallies, manifest.seed, setup.grading, has_judge=has_judge)
+    judge, outcome = judge_spend(manifest, spends), None
+    if race:
+        shares = {name: tally.shares() for name, tally in tallies.items()}
+        scores = [
+            dataclasses.replace(s, ci=rate_interval(Counter(shares[s.name].values())))
+            for s in scores
+        ]
+        outcome = outcome_of(race, due, scores, stored, judge.cost if judge else 0, setup.repeats)
+        pairs = compare(shares, manifest.seed, stopped_early=True).pairs
+        standings = Standings(pairs, outcome.winner, outcome.finding())
+    elif len(scores) > 1:
+        standings = graded_standings(tallies, manifest.seed, setup.grading, has_judge=bool(judge))
     else:
         standings = Standings([], None, _lone_finding(scores[0]))
     warnings = [text for score in scores for text in _warnings(score, counts[score.name])]
     return QuizResult(
         run=journal.folder,
-        complete=all(theirs.finished == planned for theirs in counts.values()),
+        complete=all(counts[name].finished == due[name] * setup.repeats for name in counts),
         finding=standings.finding,
         warnings=[*warnings, *missing_verdict_warnings(tallies)],
-        judge=judge_spend(manifest, spends),
+        judge=judge,
         cost=total_of(spend.cost for spend in spends.values()),
         report=None,
         source=setup.source,
-        questions=manifest.sizes["n"],
+        questions=max(due.values()),
         repeats=setup.repeats,
         repeated=any(tally.has_repeats for tally in tallies.values()),
         contestants=scores,
@@ -104,7 +124,22 @@ def summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
         split=setup.split,
         retrieval=list(retrieval_gains(journal, setup, standings.pairs)),
         embedder=_embedder_spend(setup, spends),
+        race=outcome,
     )
+
+
+def _replay_race(
+    journal: JournalReader, manifest: Manifest, setup: QuizSetup
+) -> tuple[Race | None, dict[str, int], dict[str, int]]:
+    """Any race, each question's position in it, and how many questions each contestant is due."""
+    due = {seat.name: manifest.sizes["n"] for seat in manifest.contestants}
+    if setup.margin is None:
+        return None, {}, due
+    questions = journal.inputs(Question)
+    race = Race(list(due), len(questions), setup.margin)
+    for positions in due_rounds(race, questions, setup.repeats, journal.finished_trials()):
+        due |= dict.fromkeys(race.running, positions.stop)
+    return race, {question.id: place for place, question in enumerate(questions)}, due
 
 
 def _embedder_spend(setup: QuizSetup, spends: dict[tuple[str, str], Spend]) -> JudgeSpend | None:

@@ -1,0 +1,103 @@
+"""`--fail-under` and `--fail-if-worse-than`, for use in a build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from podium.api.session import Session
+from podium.api.settings import Rate, UserPath
+from podium.api.stored import StoredRun, open_run
+from podium.api.validation import Settings
+from podium.engine.manifest import Manifest
+from podium.engine.reader import read_journal
+from podium.errors import InputError
+from podium.records import Question
+from podium.report import figures
+from podium.report.changes import Changes, changes_between, matching_seats
+from podium.text import listed
+
+
+class CheckSettings(Settings):
+    fail_under: Rate | None = None
+    fail_if_worse_than: UserPath | None = None
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The baseline is opened first, so that a mistake in its name costs no calls."""
+
+    floor: float | None
+    baseline: StoredRun | None
+
+    @classmethod
+    def of(cls, settings: CheckSettings) -> "Checks":
+        folder = settings.fail_if_worse_than
+        baseline = open_run(folder) if folder else None
+        if baseline and baseline.manifest.contest != "quiz":
+            raise InputError(f"--fail-if-worse-than takes a quiz run, and {folder} is not one.")
+        return cls(settings.fail_under, baseline)
+
+    def require_comparable(self, quiz: Session[Any]) -> None:
+        """Before it is played."""
+        if self.baseline is None:
+            return
+        _require_seats(self.baseline, quiz.manifest, quiz.settings.out)
+        with read_journal(self.baseline.result.run) as journal:
+            earlier = {question.id for question in journal.inputs(Question)}
+        if earlier.isdisjoint(getattr(question, "id", None) for question in quiz.contest.inputs):
+            raise InputError(f"{self.baseline.result.run} asked none of these questions.")
+
+    def failures(self, runs: Sequence[StoredRun]) -> list[str]:
+        """A check that has nothing to look at is an error, and never a pass."""
+        return [*self._under_floor(runs), *self._worse(runs)]
+
+    def _under_floor(self, runs: Sequence[StoredRun]) -> list[str]:
+        if self.floor is None:
+            return []
+        headlines = [(run.result.run, run.result.headline()) for run in runs]
+        if not any(headline.is_accuracy for _, headline in headlines):
+            raise InputError("--fail-under checks the accuracy of a quiz, needle or judge run.")
+        return [
+            f"{name or 'The answers'} scored {figures.percent(placing.value)} in {folder}, "
+            f"under {figures.percent(self.floor)}."
+            for folder, headline in headlines
+            for name, placing in headline.placings.items()
+            if headline.is_accuracy and (placing.value or 0) < self.floor - 1e-12
+        ]
+
+    def _worse(self, runs: Sequence[StoredRun]) -> list[str]:
+        if self.baseline is None:
+            return []
+        folder, failures = self.baseline.result.run, []
+        quizzes = [run for run in runs if run.manifest.contest == "quiz"]
+        if not quizzes:
+            raise InputError("--fail-if-worse-than compares quiz runs, and none was given.")
+        for run in quizzes:
+            _require_seats(self.baseline, run.manifest, run.result.run)
+            changes = what_changed(self.baseline, run).changes
+            if not changes and run.result.complete:
+                raise InputError(
+                    f"{run.result.run} and {folder} have no scored question in common."
+                )
+            failures += [f"{c.describe()} since {folder}." for c in changes if c.verdict == "worse"]
+        return failures
+
+
+def what_changed(before: StoredRun, after: StoredRun) -> Changes:
+    raced = any(run.manifest.settings.get("until_decided") for run in (before, after))
+    return changes_between(
+        before.result.answer_rows(), after.result.answer_rows(), stopped_early=raced
+    )
+
+
+def _require_seats(baseline: StoredRun, manifest: Manifest, run: Path | None) -> None:
+    folder = baseline.result.run
+    if run and run.resolve() == folder.resolve():
+        raise InputError(f"--fail-if-worse-than would compare {folder} with itself.")
+    theirs = [seat.name for seat in baseline.manifest.contestants]
+    if not matching_seats(theirs, [seat.name for seat in manifest.contestants]):
+        raise InputError(
+            f"No contestant here is in {folder}, which has {listed(theirs)}. "
+            "Give a seat the same name, as in -m NAME=provider/model."
+        )

@@ -1,0 +1,27 @@
+"""Writes a stored run's answers, tables and charts as files of their own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from podium.api.stored import open_run
+from podium.api.wiring import wiring_of
+from podium.engine.folder import writing_to
+from podium.report.answers import redacted
+from podium.report.charts import save_chart
+from podium.report.export import write_answers, write_markdown
+
+
+def export_run(
+    run: Path, folder: Path, formats: Sequence[str], *, redact: bool | None
+) -> list[Path]:
+    manifest, result = open_run(run)
+    answers = result.answer_rows()
+    if manifest.redact if redact is None else redact:
+        answers, result = list(map(redacted, answers)), result.redacted()
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    written = [write_answers(folder, kind, answers) for kind in formats if answers]
+    written.append(write_markdown(folder, result))
+    for name, draw in wiring_of(manifest.contest).page().charts(result, manifest).items():
+        written += save_chart(draw, folder / name)
+    return written

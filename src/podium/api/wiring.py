@@ -1,0 +1,60 @@
+"""What the commands that work on any run need to know about each contest."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from podium.api.settings import RunSettings
+from podium.engine.contestant import Contestant
+from podium.engine.folder import REPORT_NAME, write_whole
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.errors import InputError
+from podium.report.result import RunResult
+
+if TYPE_CHECKING:
+    from podium.api.session import Session
+
+R = TypeVar("R", bound=RunResult)
+
+CONTESTS = ("quiz", "jeopardy", "needle", "tictactoe", "rank")
+
+
+@dataclass(frozen=True)
+class Wiring(Generic[R]):
+    """Each contest's module in this package has one, called WIRING."""
+
+    # Its `page` module has `charts` and `write_report`, and is slow to import.
+    package: str
+    settings: type[RunSettings]
+    # Takes `settings`, and what `inputs` names, as keywords.
+    prepare: Callable[..., "Session[R]"]
+    inputs: tuple[str, ...]
+    reopen: Callable[[JournalReader, list[Contestant], Manifest, RunSettings], "Session[R]"]
+    summarize: Callable[[JournalReader, Manifest], R]
+    # Writes any other files, given whether pages are wanted and whether to redact.
+    write_files: Callable[[R, JournalReader, bool, bool], R] | None = None
+
+    def page(self) -> ModuleType:
+        return importlib.import_module(f"{self.package}.page")
+
+    def publish(self, result: R, journal: JournalReader, *, pages: bool, redact: bool) -> R:
+        """Write the run's files, and return the result with their paths."""
+        if redact:
+            result = result.redacted()
+        if self.write_files:
+            result = self.write_files(result, journal, pages, redact)
+        if pages:
+            return replace(result, report=self.page().write_report(result, journal, redact=redact))
+        # An earlier report would now be out of date.
+        write_whole(journal.folder / REPORT_NAME, None)
+        return result
+
+
+def wiring_of(contest: str) -> Wiring[Any]:
+    if contest not in (*CONTESTS, "judge"):
+        raise InputError(f"This version of Podium knows no {contest} run. Upgrade Podium.")
+    wiring: Wiring[Any] = importlib.import_module(f"podium.api.{contest}").WIRING
+    return wiring

@@ -1,0 +1,36 @@
+"""`podium report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from podium.cli import options
+
+
+def report(
+    folders: Annotated[
+        list[Path], Argument(metavar="RUN...", help="Runs, or folders of them; the earliest first.")
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The page. Default for several: scorecard.html.")
+    ] = None,
+    fail_under: options.FailUnder = None,
+    fail_if_worse_than: options.FailIfWorseThan = None,
+    redact: options.RedactStored = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a run's report again, or join several runs in a scorecard. No model is called."""
+    flags = locals().copy()
+    from podium.api.checks import Checks, CheckSettings
+    from podium.api.report import report_on
+    from podium.api.stored import named_runs, open_run
+    from podium.cli.flags import settings_from
+    from podium.cli.running import finish
+
+    checks = Checks.of(settings_from(CheckSettings, flags))
+    runs = list(map(open_run, named_runs(folders)))
+    failures = checks.failures(runs)
+    if checks.baseline and len(runs) == 1:
+        runs.insert(0, checks.baseline)
+    finish(report_on(runs, folders, out, redact=redact), failures, as_json=as_json)

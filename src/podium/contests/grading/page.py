@@ -1,0 +1,37 @@
+"""A grading's report."""
+
+import itertools
+from functools import partial
+from pathlib import Path
+
+from podium.contests.grading.result import GradingResult
+from podium.engine.manifest import Manifest
+from podium.engine.reader import JournalReader
+from podium.report.charts import Bar, Draw, inline_svg, rate_bars
+from podium.report.colors import PALETTE
+from podium.report.evidence import pack_evidence
+from podium.report.page import write_page
+
+_MOST_BARS = 50
+
+
+def charts(result: GradingResult, manifest: Manifest) -> dict[str, Draw]:
+    bars = [
+        Bar(score.name or "All answers", score.accuracy, score.ci, color)
+        for score, color in zip(result.contestants, itertools.cycle(PALETTE))
+    ]
+    best = sorted(bars, key=lambda bar: -(bar.rate or 0))[:_MOST_BARS]
+    return {"accuracy": partial(rate_bars, best)}
+
+
+def write_report(result: GradingResult, journal: JournalReader, *, redact: bool = False) -> Path:
+    manifest = journal.required_manifest()
+    return write_page(
+        "podium.contests.grading",
+        result,
+        manifest,
+        journal=journal,
+        redact=redact,
+        evidence=pack_evidence(result.answer_rows(), None, redact=redact),
+        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+    )

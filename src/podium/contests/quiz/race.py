@@ -1,0 +1,114 @@
+"""How a quiz with `--until-decided` went, and what stopping saved."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from podium.contests.quiz.score import QuizScore
+from podium.report import figures
+from podium.report.tables import Table, table_of
+from podium.stats.race import Ending, Race
+from podium.stats.standings import Pair
+from podium.text import count_of, listed
+
+
+@dataclass(frozen=True)
+class RaceOutcome:
+    """These fields are also keys of `--json`."""
+
+    # None while the run is incomplete.
+    ending: Ending | None
+    margin: float
+    # Those that were not dropped, the most accurate first.
+    left: list[str]
+    # By contestant: its questions, and for one that was dropped, who most clearly beat it.
+    asked: dict[str, int]
+    beaten_by: dict[str, str]
+    # Contestants' calls, against asking everyone all of -n.
+    calls: int
+    calls_saved: int
+    # At each seat's cost per answer so far, judging included. None if a price is unknown.
+    cost_saved: float | None
+
+    @property
+    def winner(self) -> str | None:
+        return self.left[0] if self.ending == "winner" else None
+
+    def finding(self) -> str:
+        after = f"after {count_of(self.asked[self.left[0]], 'question')}"
+        left, points = listed(self.left), f"{self.margin * 100:g}"
+        verdict = {
+            "winner": f"{left} is best: every rival had fallen surely behind {after}.",
+            "within_margin": f"{left} are tied: {after}, they are surely within {points} "
+            f"point{'' if points == '1' else 's'} of each other.",
+            "out_of_questions": f"{left} are still tied {after}; a larger -n goes on from here.",
+            None: f"{left} are still in the race.",
+        }[self.ending]
+        if not (self.ending and self.calls_saved):
+            return verdict
+        dollars = f" and about {figures.dollars(self.cost_saved)}" if self.cost_saved else ""
+        return (
+            f"{verdict} Stopping early saved {self.calls_saved:,} of "
+            f"{self.calls + self.calls_saved:,} calls{dollars}."
+        )
+
+    def in_order(self, best_first: Sequence[QuizScore]) -> list[QuizScore]:
+        """By how long each lasted, since their accuracies are on different questions."""
+        return sorted(best_first, key=lambda s: (s.name not in self.left, -self.asked[s.name]))
+
+    def table(self, scores: Sequence[QuizScore], pairs: Sequence[Pair]) -> Table:
+        both_ways = {(p.a, p.b): p for p in (*pairs, *(pair.reversed() for pair in pairs))}
+        rivals = dict.fromkeys(self.left[1:], self.left[0]) | self.beaten_by
+        gaps = {name: both_ways[name, rival] for name, rival in rivals.items()}
+
+        def fate(name: str) -> str:
+            if name in self.beaten_by:
+                return f"dropped, behind {rivals[name]}"
+            return "best" if name == self.winner else "tied"
+
+        return table_of(
+            "How did the race go?",
+            [score.name for score in scores],
+            {
+                "Contestant": str,
+                "Result": fate,
+                "Questions": lambda name: f"{self.asked[name]:,}",
+                "Gap": lambda name: figures.points(gaps[name].diff) if name in gaps else "",
+                "95% interval": lambda name: (
+                    " to ".join(map(figures.points, gaps[name].ci)) if name in gaps else ""
+                ),
+            },
+            [
+                "Intervals here and above stay valid under stopping, and so are wider than usual. "
+                "A drop weighs the evidence of all the rivals together."
+            ],
+            text_columns=2,
+        )
+
+
+def outcome_of(
+    race: Race,
+    due: Mapping[str, int],
+    scores: Sequence[QuizScore],
+    paid_for: Mapping[str, int],
+    judge_cost: float | None,
+    repeats: int,
+) -> RaceOutcome:
+    """`paid_for` counts each seat's stored answers, which an earlier line-up may have raised."""
+    most = race.questions * repeats
+    unasked = {name: max(0, most - count) if race.ending else 0 for name, count in paid_for.items()}
+    calls = sum(paid_for.values())
+    saved = None
+    if judge_cost is not None and all(score.cost is not None for score in scores):
+        saved = judge_cost * sum(unasked.values()) / max(1, calls) + sum(
+            (s.cost or 0) * unasked[s.name] / max(1, paid_for[s.name]) for s in scores
+        )
+    return RaceOutcome(
+        ending=race.ending,
+        margin=race.margin,
+        left=[s.name for s in figures.best_first(scores) if s.name in race.running],
+        asked=dict(due),
+        beaten_by=race.beaten_by,
+        calls=calls,
+        calls_saved=sum(unasked.values()),
+        cost_saved=saved,
+    )

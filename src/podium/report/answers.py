@@ -1,0 +1,24 @@
+"""A run's answers as flat rows, for export, pandas and the report.
+
+Contests add their own columns, and share these names: contestant, question_id, category,
+question, context, choices, answers, response, outcome (right, wrong, no_answer or failed), cause,
+method, reason, retrieved, and call (the key of the journalled call).
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+AnswerRow = Mapping[str, Any]
+
+# Text is private unless its column is known to hold only names and Podium's own words.
+_PUBLIC_COLUMNS = frozenset(
+    {"contestant", "opponent", "question_id", "category", "call", "round", "mark"}
+    | {"outcome", "status", "cause", "no_answer", "method", "grade", "illegal"}
+)
+
+
+def redacted(row: AnswerRow) -> dict[str, Any]:
+    return {
+        name: value if name in _PUBLIC_COLUMNS or isinstance(value, int | float) else None
+        for name, value in row.items()
+    }

@@ -1,0 +1,138 @@
+"""What changed between two quiz runs, on the questions that both asked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from podium.records import content_id
+from podium.report import figures
+from podium.report.answers import AnswerRow
+from podium.report.tables import Table, table_of
+from podium.stats.intervals import LEVEL, Interval
+from podium.stats.standings import compare_pairs, describe_p
+from podium.text import listed
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Change:
+    """These fields are also keys of `--json`. `diff` is after minus before, on `n` questions."""
+
+    name: str
+    # Its name in the earlier run.
+    was: str
+    n: int
+    before: float
+    after: float
+    diff: float
+    ci: Interval
+    # Holm-corrected for the number of contestants.
+    p: float
+    # The ids of the questions that flipped.
+    fixed: list[str]
+    broken: list[str]
+
+    @property
+    def verdict(self) -> str:
+        return "no change" if self.p >= LEVEL else "better" if self.diff > 0 else "worse"
+
+    def describe(self) -> str:
+        points = f"{abs(self.diff) * 100:.1f} points"
+        return f"{self.name} got {self.verdict} by {points} ({describe_p(self.p)})"
+
+
+class Changes(NamedTuple):
+    changes: list[Change]
+    # Both runs' answers to the questions that flipped.
+    flips: list[AnswerRow]
+
+
+def changes_between(
+    before: Sequence[AnswerRow], after: Sequence[AnswerRow], *, stopped_early: bool
+) -> Changes:
+    earlier, later = _scores(before), _scores(after)
+    shared = {}
+    for was, name in matching_seats(list(earlier), list(later)):
+        if keys := [key for key in later[name] if key in earlier[was]]:
+            shared[name, was] = {key: (earlier[was][key], later[name][key]) for key in keys}
+    differences = {seats: [new - old for old, new in s.values()] for seats, s in shared.items()}
+    changes = [
+        Change(
+            pair.a,
+            pair.b,
+            pair.n,
+            before=fmean(old for old, _ in scores.values()),
+            after=fmean(new for _, new in scores.values()),
+            diff=pair.diff or 0.0,
+            ci=pair.ci,
+            p=pair.p,
+            fixed=[key for key, (old, new) in scores.items() if new > old],
+            broken=[key for key, (old, new) in scores.items() if new < old],
+        )
+        for pair, scores in zip(
+            compare_pairs(differences, 0, stopped_early=stopped_early), shared.values(), strict=True
+        )
+    ]
+    return Changes(changes, list(_flips(changes, before, after)))
+
+
+def matching_seats(before: Sequence[str], after: Sequence[str]) -> list[tuple[str, str]]:
+    """By name. Two lone contestants match whatever they are called, as when a model is swapped."""
+    if len(before) == len(after) == 1:
+        return [(before[0], after[0])]
+    return [(name, name) for name in after if name in before]
+
+
+def changes_finding(changes: Sequence[Change]) -> str:
+    if real := [change.describe() for change in changes if change.p < LEVEL]:
+        return f"{listed(real)}."
+    widest = max(abs(end) for change in changes for end in change.ci)
+    return f"Nothing changed significantly; up to {widest * 100:.1f} points is still possible."
+
+
+def changes_table(changes: Sequence[Change]) -> Table:
+    return table_of(
+        "What changed?",
+        changes,
+        {
+            "Contestant": lambda c: c.name if c.name == c.was else f"{c.name} (was {c.was})",
+            "Before": lambda c: figures.percent(c.before),
+            "After": lambda c: figures.percent(c.after),
+            "Change": lambda c: figures.points(c.diff),
+            "95% interval": lambda c: " to ".join(map(figures.points, c.ci)),
+            "Fixed": lambda c: f"{len(c.fixed):,}",
+            "Broken": lambda c: f"{len(c.broken):,}",
+            "Real?": lambda c: "tied" if c.p >= LEVEL else c.verdict,
+        },
+        ["Paired, on the questions that were scored in both runs; Holm-corrected."],
+    )
+
+
+def _scores(answers: Iterable[AnswerRow]) -> dict[str, Scores]:
+    marks: defaultdict[str, defaultdict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for answer in answers:
+        theirs = marks[answer["contestant"]]
+        if answer["outcome"] != "failed":
+            theirs[content_id(answer["question_id"])].append(answer["outcome"] == "right")
+    return {name: {key: fmean(own) for key, own in marks[name].items()} for name in marks}
+
+
+def _flips(
+    changes: Sequence[Change], before: Sequence[AnswerRow], after: Sequence[AnswerRow]
+) -> Iterator[AnswerRow]:
+    flipped = {
+        (when, seat, key): place
+        for place, change in enumerate(changes)
+        for when, seat in (("before", change.was), ("after", change.name))
+        for key in (*change.fixed, *change.broken)
+    }
+    found = [
+        (flipped[key], {**answer, "contestant": f"{answer['contestant']}, {when}"})
+        for when, answers in (("before", before), ("after", after))
+        for answer in answers
+        if (key := (when, answer["contestant"], content_id(answer["question_id"]))) in flipped
+    ]
+    return (answer for _, answer in sorted(found, key=lambda item: item[0]))

@@ -1,0 +1,99 @@
+"""Packs every question and reply for a page's browser, which unpacks only what is looked at."""
+
+import base64
+import gzip
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from podium.engine.reader import JournalReader
+from podium.records import Message
+from podium.report.answers import AnswerRow, redacted
+from podium.text import printable
+
+_QUESTIONS_PER_PACK = 100
+_METHODS = {"rule": "By rule", "estimate": "Estimated from the wording", "model": "By the judge"}
+
+
+class Evidence(NamedTuple):
+    # Base64 of gzipped JSON: every question with its replies, and then prompts and reasoning.
+    questions: str
+    details: list[str]
+    questions_per_pack: int = _QUESTIONS_PER_PACK
+
+
+def pack_evidence(
+    answers: Iterable[AnswerRow],
+    journal: JournalReader | None,
+    *,
+    redact: bool,
+    prompt_of: Callable[[AnswerRow], Sequence[Message]] | None = None,
+) -> Evidence:
+    """Prompts and reasoning come from the journal; `prompt_of` stands in for very long prompts."""
+    by_question = defaultdict(list)
+    for answer in answers:
+        by_question[answer["question_id"]].append(redacted(answer) if redact else answer)
+    groups = list(by_question.values())
+    details = [
+        _pack([_details(g, journal, prompt_of) for g in groups[at : at + _QUESTIONS_PER_PACK]])
+        for at in range(0, len(groups), _QUESTIONS_PER_PACK)
+        if journal and not redact
+    ]
+    return Evidence(_pack(list(map(_question, groups))), details)
+
+
+def _question(answers: list[AnswerRow]) -> dict[str, Any]:
+    first = answers[0]
+    options = [f"{chr(ord('A') + n)}. {text}" for n, text in enumerate(first.get("choices") or ())]
+    return {
+        "id": str(first["question_id"]),
+        "row": first.get("row"),
+        "category": first.get("category"),
+        "context": _shown(first.get("context")),
+        "text": _shown("\n".join(filter(None, [first.get("question"), *options]))),
+        "answer": _shown(" | ".join(first.get("answers") or ())),
+        "replies": [
+            [one["contestant"], one.get("outcome"), _shown(one["response"]), _shown(_how(one))]
+            for one in answers
+        ],
+    }
+
+
+def _how(answer: AnswerRow) -> str:
+    method = _METHODS.get(answer.get("method") or "")
+    basis = answer.get("cause") if answer.get("outcome") in ("failed", "no_answer") else method
+    return ": ".join(filter(None, dict.fromkeys([basis, answer.get("reason")])))
+
+
+def _details(
+    answers: list[AnswerRow],
+    journal: JournalReader,
+    prompt_of: Callable[[AnswerRow], Sequence[Message]] | None,
+) -> list[tuple[str, list[str], str]]:
+    """Each kind of text, whose it is, and the text. Seats mostly share one prompt."""
+    seats: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for answer in answers:
+        key = answer.get("call")
+        if prompt_of:
+            messages = prompt_of(answer)
+        else:
+            messages = request.messages if key and (request := journal.request(key)) else ()
+        texts = {
+            "Prompt": "\n\n".join(f"[{m.role}]\n{m.content}" for m in messages),
+            "Retrieved": "\n\n".join(answer.get("retrieved") or ()),
+            "Reasoning": reply.reasoning if key and (reply := journal.reply(key)) else "",
+        }
+        for kind, text in texts.items():
+            if text:
+                seats[kind, text][answer["contestant"]] = None
+    return [(kind, list(names), printable(text)) for (kind, text), names in seats.items()]
+
+
+def _shown(text: str | None) -> str | None:
+    return text and printable(text.replace("\r\n", "\n"))
+
+
+def _pack(value: object) -> str:
+    return base64.b64encode(gzip.compress(msgspec.json.encode(value), 6, mtime=0)).decode()

@@ -1,0 +1,83 @@
+"""Shaded tables that set the contestants against each other, and against categories."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from podium.report import figures
+from podium.report.answers import AnswerRow
+from podium.stats.standings import Pair
+from podium.text import count_of
+
+_MOST_CATEGORIES = 25
+_SMALLEST_CATEGORY = 2
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    # From -1 to 1: how strongly it is coloured, and whether as a loss or a gain.
+    shade: float = 0.0
+    hint: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    headers: list[str]
+    rows: list[tuple[str, list[Cell]]]
+    note: str
+
+
+def pairs_grid(
+    names: Sequence[str], pairs: Sequence[Pair], gap: Callable[[float | None], str] = figures.points
+) -> Grid | None:
+    """Two contestants need no matrix."""
+    if len(names) < 3 or not pairs:
+        return None
+    cells = {}
+    for pair in (*pairs, *(pair.reversed() for pair in pairs)):
+        shade = (0.7 if (pair.diff or 0) > 0 else -0.7) if pair.significant else 0.0
+        hint = f"{' to '.join(map(gap, pair.ci))}; p {figures.p_value(pair.p)}; n {pair.n:,}"
+        cells[pair.a, pair.b] = Cell(gap(pair.diff) + "*" * pair.significant, shade, hint)
+    return Grid(
+        "Everyone against everyone",
+        list(names),
+        [(a, [cells.get((a, b), Cell()) for b in names]) for a in names],
+        "The row's lead over the column. A star and a colour mark a gap that is real.",
+    )
+
+
+def category_grid(names: Sequence[str], answers: Iterable[AnswerRow]) -> Grid | None:
+    """The largest categories, and the rest together."""
+    outcomes: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    questions = defaultdict(set)
+    for answer in answers:
+        category = answer.get("category") or "No category"
+        outcomes[category][answer["contestant"], answer["outcome"]] += 1
+        questions[category].add(answer["question_id"])
+    by_size = sorted(questions, key=lambda category: (-len(questions[category]), category))
+    shown = [c for c in by_size[:_MOST_CATEGORIES] if len(questions[c]) >= _SMALLEST_CATEGORY]
+    if len(shown) < 2:
+        return None
+    groups = [(category, [category]) for category in shown]
+    if rest := by_size[len(shown) :]:
+        groups.append((count_of(len(rest), "other category", "other categories"), rest))
+    rows = []
+    for label, categories in groups:
+        counts: Counter[tuple[str, str]] = Counter()
+        for category in categories:
+            counts.update(outcomes[category])
+        size = sum(len(questions[category]) for category in categories)
+        rows.append((label, [Cell(f"{size:,}"), *(_accuracy(counts, name) for name in names)]))
+    note = "Accuracy, untested: among many small groups, some gaps will be chance."
+    return Grid("By category", ["Questions", *names], rows, note)
+
+
+def _accuracy(counts: Counter[tuple[str, str]], name: str) -> Cell:
+    right = counts[name, "right"]
+    scored = right + counts[name, "wrong"] + counts[name, "no_answer"]
+    if not scored:
+        return Cell(figures.MISSING)
+    return Cell(f"{right / scored:.0%}", right / scored, f"{right:,} of {scored:,}")
