@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,13 @@ from podium.contests.quiz.answers import stored_answers
 from podium.contests.quiz.retrieved import holds_answer, what_was_shown
 from podium.contests.quiz.setup import QuizSetup
 from podium.engine.reader import read_journal
+from podium.models.base import ModelInfo
+from podium.questions.reader import read_questions
+from podium.questions.split import question_key
 from podium.records import Question
 from podium.retrieval.records import Hit
+from podium.tuning.record import Outcome, Recipe, Task, TunedRecord
+from podium.tuning.store import Store
 from tests.support.fake_openai import error_response
 from tests.support.runs import command_json, questions_sent
 
@@ -83,6 +89,17 @@ def test_documents_need_no_split(server, capitals, atlas):
     assert (result.retrieval[0].gain, result.retrieval[0].answer_in_context) == (0.5, 0.5)
     assert all(r.texts[1].startswith("These passages") for r in with_retrieval(server))
     assert "Hidden words." not in server.embeddings.texts
+
+
+def test_the_quiz_file_is_no_document_and_a_copy_is_warned_of(server, capitals, atlas, caplog):
+    file = shutil.move(capitals, atlas)
+    play(file, rag_corpus=atlas, embedder="openai/bag")
+    assert not any("2011-01-01" in text for text in server.embeddings.texts)
+    assert "word for word" not in caplog.text
+
+    shutil.copy(file, "atlas/copy.txt")
+    play(file, rag_corpus=atlas, embedder="openai/bag", out="other")
+    assert "hold 42 questions word for word" in caplog.text
 
 
 @pytest.mark.parametrize("is_indexed", [False, True])
@@ -164,6 +181,26 @@ def test_a_run_can_gain_retrieval_and_questions_but_not_change_them(server, capi
     for name, value in changes.items():
         with pytest.raises(podium.InputError, match=f"{name} was"):
             play(capitals, **RAG | {name: value}, n=8)
+
+
+def test_a_tuned_seat_joins_a_run_only_if_it_saw_none_of_its_questions(server, capitals):
+    def tuned(name, questions):
+        base = ModelInfo("openai", "fake", server.base_url)
+        seen = tuple(map(question_key, questions))
+        outcome, task = Outcome(model="ft:fake"), Task(base, Recipe(1, 0), "")
+        Store().register(name, TunedRecord(1, datetime.now(), "", task, name, outcome, "", seen))
+        return ["openai/fake", name]
+
+    with read_journal(play(capitals, split=2011, n=5).run) as journal:
+        asked = journal.inputs(Question)
+    others = [q for q in read_questions(capitals).questions if q not in asked]
+
+    with pytest.raises(podium.InputError, match="bob was trained on 1 question of the run"):
+        play(capitals, tuned("bob", asked[:1]), split=2011, n=5)
+    result = play(capitals, tuned("amy", others[:-5]), split=2011, n="all")
+
+    assert [score.n for score in result.contestants] == [8, 8]
+    assert len(questions_sent(server)) == 16
 
 
 def test_settings_give_one_seat_a_twin_and_embedding_is_priced(server, capitals):

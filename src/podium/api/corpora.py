@@ -35,12 +35,13 @@ class Corpora:
     def __init__(
         self,
         paths: Sequence[str | None],
+        quiz_file: str | None,
         sides: Callable[[], Sides],
         settings: RagSettings,
         lineup: Lineup,
         earlier: EmbedderRecord | None,
     ) -> None:
-        self._sides, self._settings = sides, settings
+        self._quiz_file, self._sides, self._settings = quiz_file, sides, settings
         self._indexes = {p: Index(Path(p)) for p in paths if p and is_index(Path(p))}
         earlier = earlier or next((i.header.embedder for i in self._indexes.values()), None)
         self.embedding = open_embedding(settings.embedder, lineup, earlier)
@@ -81,7 +82,7 @@ class Corpora:
         if index := self._indexes.get(path):
             chunks = self.embedding.adopt(index)
         elif holds_documents(path):
-            chunks = read_chunks(Path(path), self.embedding.embedder)
+            chunks = read_chunks(Path(path), self.embedding.embedder, self._quiz_file)
         else:
             chunks = self._question_file(path)
         name = Path(path).name

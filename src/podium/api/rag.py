@@ -96,7 +96,8 @@ def add_retrieval(
     from podium.api.corpora import Corpora
 
     paths = [wish.corpus for wish in wishes.values()]
-    corpora = Corpora(paths, lambda: sides, settings, lineup, None)
+    quiz_file = _located(file) if file else None
+    corpora = Corpora(paths, quiz_file, lambda: sides, settings, lineup, None)
     setups = {name: corpora.setup_for(*wish) for name, wish in wishes.items()}
     seat = corpora.embedding.seat
     reading = settings.model_dump(mode="json", include=set(RagSettings.model_fields))
@@ -104,7 +105,7 @@ def add_retrieval(
         setup,
         retrieval=setups,
         embedder=EmbedderSeat(seat.name, bool(seat.price and seat.price.is_local)),
-        reading={"file": file and _located(file), **reading, "embedder": None},
+        reading={"file": quiz_file, **reading, "embedder": None},
     )
     pending = not_retrieved(setups.values(), questions, journal)
     return setup, corpora.retriever(setups.values(), pending)
@@ -132,4 +133,4 @@ def reopen_retrieval(
 
     lineup = Lineup(Path(manifest.config) if manifest.config else None, cluster=cluster)
     paths, embedder = [one.path for one in pending], next(iter(pending)).embedder
-    return Corpora(paths, sides, settings, lineup, embedder).retriever(pending, pending)
+    return Corpora(paths, file, sides, settings, lineup, embedder).retriever(pending, pending)

@@ -24,15 +24,18 @@ def holds_documents(source: str) -> bool:
     return is_folder(source) or source.lower().endswith(_DOCUMENT_SUFFIXES)
 
 
-def read_chunks(path: Path, embedder: Embedder) -> list[Chunk]:
+def read_chunks(path: Path, embedder: Embedder, quiz_file: str | None = None) -> list[Chunk]:
+    """The quiz's own file is never a document, since it holds the answers."""
     most = min(MOST_CHUNK_TOKENS, embedder.limits.window)
 
     def fits(text: str) -> bool:
         return len(text) <= most * _MOST_CHARACTERS_PER_TOKEN and embedder.count(text) <= most
 
-    documents = list(_named_documents(path))
     chunks: list[Chunk] = []
-    for name, text in documents:
+    for name, text in _named_documents(path):
+        if str((path / name if path.is_dir() else path).resolve()) == quiz_file:
+            logger.info("Left out of the documents: %s, which is the quiz itself.", name)
+            continue
         chunks += document_chunks(name, text, fits)
         limits.check_size(str(path), len(chunks), MOST_CHUNKS, "chunks")
     if not chunks:

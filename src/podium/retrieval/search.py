@@ -16,8 +16,8 @@ Nearest = list[tuple[int, float]]
 
 # Below this many vectors an exact query takes a few milliseconds, and misses nothing.
 HNSW_FROM_SIZE = 20_000
-# Building a graph takes as long as answering about this many queries exactly, in batches.
-HNSW_FROM_QUERIES = 20_000
+# Exact search is so quick in batches that fewer queries do not repay the building of a graph.
+HNSW_FROM_QUERIES = 50_000
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 32, 80, 64
 _MOST_SCORES = 2**24
 
