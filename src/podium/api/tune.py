@@ -14,7 +14,7 @@ from podium.api.notices import show_notices
 from podium.api.quiz import _how_many
 from podium.api.session import log_warnings
 from podium.api.settings import UserPath
-from podium.api.sides import SplitSettings
+from podium.api.sides import SplitSettings, sides_of
 from podium.api.training import Training
 from podium.api.tuned import TunedModel
 from podium.api.validation import dotted
@@ -27,7 +27,7 @@ from podium.models.endpoint import Endpoint, find_endpoint
 from podium.models.services import SERVICES
 from podium.questions import prompts
 from podium.questions.prompts import Style
-from podium.questions.split import question_key, split_questions
+from podium.questions.split import question_key
 from podium.text import count_of
 from podium.tuning.examples import Examples, as_example, as_lines, draw
 from podium.tuning.record import FORMAT_VERSION, Outcome, Recipe, Task, TunedRecord
@@ -171,9 +171,7 @@ def _choose_examples(
     read = load_questions(file, settings, settings.seed)
     questions, where = read.questions, f"in {read.name}"
     if settings.split is not None:
-        if read.date_problem and isinstance(settings.split, datetime.date):
-            raise InputError(read.date_problem)
-        questions = split_questions(questions, settings.split, settings.seed).earlier
+        questions = sides_of(read, settings.split, settings.seed).earlier
         where = f"on the earlier side of {read.name}"
     n = len(questions) if settings.n == "all" else settings.n or DEFAULT_EXAMPLES
     training, validation = draw(questions, n, settings.seed, validates=validates)

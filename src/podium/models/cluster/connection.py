@@ -58,6 +58,8 @@ class Cluster:
         try:
             while not (await asyncio.wait([waiting], timeout=_COUNT_WORKERS_EVERY_S))[0]:
                 await self.count_workers()
+            if waiting.cancelled():
+                raise self._lost()
             return waiting.result()
         finally:
             waiting.cancel()
@@ -76,9 +78,10 @@ class Cluster:
     async def _connect(self) -> Any:
         from distributed import Client
 
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
-            return await Client(
+            return await Client(  # type: ignore[no-untyped-call]
                 self.address, asynchronous=True, set_as_default=False, timeout=CONNECT_TIMEOUT_S
             )
         except Exception as error:  # Among them those of TLS, and of Dask's own settings.
@@ -98,13 +101,15 @@ class Cluster:
             raise CallError("worker died", message, permanent=False) from None
         except Exception as error:
             if isinstance(error, CancelledError | OSError) or client.status != "running":
-                message = f"Lost the Dask scheduler at {self.address}."
-                raise FatalError(Cause.UNREACHABLE, message) from None
+                raise self._lost() from None
             raise FatalError(
                 Cause.SETUP,
                 f"The cluster at {self.address} could not run a task: {_said(error)} "
                 "Its scheduler and workers need the same Podium as this machine.",
             ) from None
+
+    def _lost(self) -> FatalError:
+        return FatalError(Cause.UNREACHABLE, f"Lost the Dask scheduler at {self.address}.")
 
 
 def _submit(client: Any, work: Callable[..., Any], *arguments: Any) -> Any:

@@ -10,6 +10,7 @@ from podium.models.hf.options import Options
 from podium.models.hf.quiet import quiet_hub, quiet_transformers
 from podium.models.hf.sources import Source, find_source, gguf_only
 
+_ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _NOT_GENERATORS = ("MaskedLM", "Classification", "QuestionAnswering", "BertModel", "RobertaModel")
 
 
@@ -60,7 +61,7 @@ def find_checkpoint(name: str, options: Options, adapter: Path | None = None) ->
     if options.tokenizer:
         tokenizer = find_source(options.tokenizer, None, "tokenizer_config.json")
     device = None if options.device == "auto" else options.device
-    lora = adapter and find_source(str(adapter.resolve()), None, "adapter_model.safetensors")
+    lora = find_source(str(adapter.resolve()), None, _ADAPTER_WEIGHTS) if adapter else None
     return Checkpoint(weights, tokenizer, options.dtype, device, options.trust_remote_code, lora)
 
 
