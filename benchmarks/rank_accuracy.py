@@ -1,6 +1,6 @@
 """How well each method of `podium rank` recovers the true order of real models.
 
-    python benchmarks/rank_accuracy.py DATA [--subsets 100] [--seed 0] [--part discrete whole ranges]
+    python benchmarks/rank_accuracy.py DATA [--seed 0] [--part discrete whole ranges]
 
 DATA has a folder for each set, with responses.csv, truth.csv and gold.csv.
 """

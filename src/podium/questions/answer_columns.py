@@ -18,7 +18,7 @@ from podium.text import count_of, listed, shorten
 ANSWER_ROLES = ("id", "prompt", "question", "label", "models")
 ID_NAMES = (
     "id", "questionid", "promptid", "itemid", "exampleid", "sampleid", "instanceid", "taskid",
-    "rowid", "docid", "qid", "uid", "uuid", "idx", "index", "row", "no", "nr", "number",
+    "rowid", "docid", "qid", "uid", "uuid", "idx", "index", "no", "nr", "number",
 )  # fmt: skip
 # Such a column would vote as a model, and a key would rank itself first.
 KEY_NAMES = (
@@ -30,6 +30,7 @@ _NO_MODELS = {
     *ID_NAMES,
     *KEY_NAMES,
     *(name for role in NAMES if role != "answer" for name in NAMES[role]),
+    "row",
     "notes",
     "comment",
     "comments",
@@ -147,12 +148,12 @@ def _roles(table: Table, given: Mapping[str, str], taken: set[int]) -> dict[str,
     roles = {
         role: find_column(table, name) for role, name in given.items() if name.lower() != "none"
     }
+    # Models may well be called p, q and r.
+    letters = {at for at, name in enumerate(table.columns) if len(name) == 1}
+    taken = taken | (letters if len(letters) > 1 else set())
     for role, names in (("id", ID_NAMES), ("prompt", NAMES["question"])):
         if role not in given and (found := named_column(table, names, {*taken, *roles.values()})):
-            # Models may well be called p, q and r.
-            is_letter = len(table.columns[found[0]]) == 1
-            if not is_letter or sum(len(name) == 1 for name in table.columns) == 1:
-                roles[role] = found[0]
+            roles[role] = found[0]
     return roles
 
 

@@ -13,9 +13,10 @@ import numpy as np
 from podium.contests.rank.answers import EMPTY, Answers
 from podium.stats.resampling import Array
 
-# Agreement alone cannot tell hard rows from herding, so the spread of difficulty is not fitted:
-# left free, it grows until every lone dissenter looks right. All scales are in logits.
-DIFFICULTY_SPREAD = 2.5
+# Agreement alone cannot well tell hard rows from herding, and a freely fitted spread of difficulty
+# ranks worse. So the data only choose between rows that vary and rows that are all alike.
+# All scales are in logits.
+DIFFICULTY_SPREADS = (2.5, 0.0)
 # The prior on abilities. It keeps one model from becoming the answer key by chance.
 ABILITY_SPREAD = 0.4
 # The prior weight of "nobody is right", where each answer that was given has 1.
@@ -23,19 +24,30 @@ NOBODY_WEIGHT = 0.25
 
 _GRID = np.linspace(-2.5, 2.5, 9)
 _CONCENTRATIONS = (0.1, 100.0)
-_MOST_STEPS, _TOLERANCE = 300, 1e-5
+
+
+class _Effort(NamedTuple):
+    most_steps: int
+    tolerance: float
+
+
+_THOROUGH = _Effort(300, 1e-5)
 # A resample starts from the whole data's fit, and needs only its order.
-_MOST_REFIT_STEPS, _REFIT_TOLERANCE = 25, 2e-4
+_QUICK = _Effort(25, 2e-4)
 
 
 class Fit(NamedTuple):
     abilities: Array
+    # The standard deviation of the rows' difficulties.
+    spread: float
     # The urn's: the lower it is, the more wrong answers herd.
     concentration: float
     # Each model's expected share of right answers.
     accuracy: Array
     # The probability of each state, within its row.
     posterior: Array
+    # Up to a constant.
+    log_likelihood: float
 
 
 class Latent:
@@ -53,27 +65,35 @@ class Latent:
         self._base = np.array([math.log(NOBODY_WEIGHT), *herds])[self._sizes]
         self._starts = np.flatnonzero(np.diff(self._state_rows, prepend=-1))
 
-    def fit(self, weights: Array, start: Fit | None = None) -> Fit:
-        """`weights` says how often each row counts."""
-        abilities, concentration = start[:2] if start else (np.ones(self._models), 2.0)
-        steps, tolerance = (
-            (_MOST_REFIT_STEPS, _REFIT_TOLERANCE) if start else (_MOST_STEPS, _TOLERANCE)
-        )
-        difficulties = DIFFICULTY_SPREAD * _GRID
+    def fit(self) -> Fit:
+        once, abilities = np.ones(len(self._starts)), np.ones(self._models)
+        fits = [
+            self._climb(once, abilities, spread, 2.0, _THOROUGH) for spread in DIFFICULTY_SPREADS
+        ]
+        return max(fits, key=lambda fit: round(fit.log_likelihood, 6))
+
+    def refit(self, weights: Array, whole: Fit) -> Fit:
+        """For a resample, where `weights` says how often each row counts."""
+        return self._climb(weights, whole.abilities, whole.spread, whole.concentration, _QUICK)
+
+    def _climb(
+        self, weights: Array, abilities: Array, spread: float, concentration: float, effort: _Effort
+    ) -> Fit:
+        difficulties = spread * _GRID
         state_weights = weights[self._state_rows]
         accuracy = np.zeros(self._models)
-        for _ in range(steps):
+        for _ in range(effort.most_steps):
             by_size, grid_given_size = self._over_difficulty(abilities, difficulties)
-            posterior = self._posterior(abilities, concentration, by_size)
+            posterior, evidence = self._posterior(abilities, concentration, by_size)
             mass = posterior * state_weights
             rights = mass @ self.right
             before, accuracy = accuracy, rights / weights.sum()
-            if np.abs(accuracy - before).max() < tolerance:
+            if np.abs(accuracy - before).max() < effort.tolerance:
                 break
             rows_at = np.bincount(self._sizes, mass, self._models + 1) @ grid_given_size
             abilities = _next_abilities(abilities, difficulties, rights, rows_at)
             concentration = self._next_concentration(concentration, mass)
-        return Fit(abilities, concentration, accuracy, posterior)
+        return Fit(abilities, spread, concentration, accuracy, posterior, float(weights @ evidence))
 
     def by_row(self, values: Array) -> Array:
         """Sum the states' values within each row."""
@@ -89,12 +109,17 @@ class Latent:
         by_size = np.logaddexp.reduce(joint, axis=1)
         return by_size, np.exp(joint - by_size[:, None])
 
-    def _posterior(self, abilities: Array, concentration: float, by_size: Array) -> Array:
+    def _posterior(
+        self, abilities: Array, concentration: float, by_size: Array
+    ) -> tuple[Array, Array]:
+        """Each state's probability, and each row's log-likelihood."""
         urn = _running_total(np.log(concentration + np.arange(self._models)))
         log = self.right @ abilities + by_size[self._sizes] + self._base
         log += self._wrong_answers * math.log(concentration) - urn[self._draws]
-        odds = np.exp(log - np.maximum.reduceat(log, self._starts)[self._state_rows])
-        return np.asarray(odds / self.by_row(odds)[self._state_rows])
+        peaks = np.maximum.reduceat(log, self._starts)
+        odds = np.exp(log - peaks[self._state_rows])
+        totals = self.by_row(odds)
+        return odds / totals[self._state_rows], peaks + np.log(totals)
 
     def _next_concentration(self, concentration: float, mass: Array) -> float:
         """A step towards the urn that would give as many distinct wrong answers as are seen."""

@@ -71,7 +71,7 @@ class Ranker:
 
     @cached_property
     def fit(self) -> Fit:
-        return self.latent.fit(self._once)
+        return self.latent.fit()
 
     @cached_property
     def scores(self) -> Scores:
@@ -91,7 +91,7 @@ class Ranker:
         for resample in levels:
             weights = np.bincount(rng.integers(rows, size=rows), minlength=rows).astype(np.float64)
             if self.method == "latent":
-                scores = Scores(self.latent.fit(weights, self.fit).accuracy)
+                scores = Scores(self.latent.refit(weights, self.fit).accuracy)
             else:
                 scores = self._score(weights, rng.permutation(self._by_name).tolist(), rng)
             resample[:] = scores.levels()

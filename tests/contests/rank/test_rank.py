@@ -1,0 +1,222 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import podium
+from podium.api.rank import WIRING, prepare_rank
+from podium.api.rank_settings import RankSettings
+from podium.contests.rank.replies import comparable
+from podium.engine.reader import read_journal
+from podium.records import Question, Reply
+from tests.support.runs import add, command, command_json, questions_sent
+
+MODELS = ["openai/fake-acc95", "openai/fake-acc80", "openai/fake-acc65", "openai/fake-acc50"]
+QUICK = {"bootstrap": 0, "report": False}
+TABLE = """\
+ID,Prompt,Category,<b>amy</b>,bob,cy,Gold
+q1,=First secret?,x,NA,NA,None,NA
+q2,Second?,x,007,7,007,007
+q3,Third?,y,1.0,1,1.0,1.0
+q4,Fourth?,y,B,,,B
+"""
+
+
+@pytest.fixture
+def table(folder):
+    (folder / "answers.csv").write_text(TABLE, encoding="utf-8")
+    return "answers.csv"
+
+
+@pytest.fixture
+def prompts(folder):
+    lines = [f"What is {n} plus {7 * n}?" for n in range(40)]
+    (folder / "prompts.txt").write_text("\n".join(lines), encoding="utf-8")
+    return "prompts.txt"
+
+
+def rebuilt(run):
+    with read_journal(Path(run)) as journal:
+        return WIRING.summarize(journal, journal.required_manifest())
+
+
+def test_the_command_ranks_a_table_and_the_run_stands_alone(table, folder):
+    (folder / "truth.csv").write_text("Model;Score\nbob;25%\ncy;0,5\n<b>amy</b>;0,75\nzed;1\n")
+    result = command_json("rank", table, "--truth", "truth.csv", "--suggest", "2")
+    assert (result["ranking"], result["method"]) == (["<b>amy</b>", "cy", "bob"], "latent")
+    assert result["agreement"][0] == [1, 0.5, 0.25]
+    assert result["agreement"][1][2] == 0
+    assert (result["truth"]["kendall_tau"], result["truth"]["best_found"]) == (1, True)
+    page = (folder / result["report"]).read_text(encoding="utf-8")
+    assert "&lt;b&gt;amy" in page
+    assert "<b>amy" not in page
+    assert "secret" not in page
+    (folder / table).unlink()
+    again = rebuilt(result["run"])
+    assert json.loads(json.dumps(again.to_dict())) == {**result, "report": None}
+    assert list(again.to_pandas("answers").response[:6]) == ["NA", "NA", "None", "007", "7", "007"]
+
+
+def test_answers_in_memory_write_nothing_unless_asked(folder):
+    answers = {"a": [1, 2, 3], "b": [1, 2, 4], "c": [1, 5, 3]}
+    result = podium.rank(answers, truth=["a", "b", "c"])
+    assert (result.run, result.ranking[0], list(folder.iterdir())) == (None, "a", [])
+    assert len(result.to_pandas("answers")) == 9
+    kept = podium.rank(answers, out="kept", labels={2: "private"}, **QUICK)
+    assert rebuilt("kept").ranking == kept.ranking
+    with read_journal(folder / "kept") as journal:
+        assert "private" not in " ".join(journal.required_manifest().command)
+
+
+def test_suggested_rows_come_back_as_labels(table, folder):
+    first = podium.rank(table, suggest=9, out="run", **QUICK)
+    with first.label_sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert sorted(row["id"] for row in rows) == ["q1", "q2", "q3", "q4"]
+    assert "'=First secret?" in [row["prompt"] for row in rows]
+    with pytest.raises(podium.InputError, match="no labels yet"):
+        podium.rank(table, labels=first.label_sheet)
+    with first.label_sheet.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        right = {"q1": "none", "q2": "007", "q3": "1.0", "q4": ""}
+        writer.writerows({**row, "label": right[row["id"]]} for row in rows)
+    second = podium.rank("run", labels=first.label_sheet, suggest=9, out="run", **QUICK)
+    assert (second.ranking[0], second.labelled, second.suggestions) == ("cy", 3, [5])
+    assert second.label_sheet.name == "labels-2.csv"
+    header, *lines = TABLE.splitlines()
+    (folder / table).write_text("\n".join([header, *reversed(lines)]))
+    with pytest.raises(podium.InputError, match="about another prompt"):
+        podium.rank(table, labels=first.label_sheet)
+
+
+def test_columns_can_be_named(table):
+    result = podium.rank(table, columns="label=Gold,models=bob+cy+3", **QUICK)
+    assert {s.name: s.score for s in result.contestants} == {"cy": 0.5, "bob": 0.25, "Category": 0}
+
+
+@pytest.mark.parametrize(
+    ("answers", "options", "message"),
+    [
+        ({"a": [1], "b": [1]}, {}, "at least three models.* there are 2: a and b"),
+        ({"a": [1], "b": [1], "c": [1, 2]}, {}, "c has 2"),
+        ({"a": "AB", "b": "AB", "c": "AB"}, {}, "should be a list"),
+        ({"a": [], "b": [], "c": []}, {}, "no rows"),
+        ({f"m{n}": [1] for n in range(201)}, {}, "at most 200"),
+        ({"model": ["x"], "response": ["y"], "seconds": [1]}, {}, "a row for each model"),
+        ([[1, 2, 3]], {}, "not list"),
+        (None, {}, "one thing to rank"),
+        (None, {"prompts": ["Hi"], "models": MODELS[:2]}, "at least three"),
+        ("answers.csv", {"models": MODELS}, "-m needs --prompts"),
+        ("answers.csv", {"method": "best"}, "'latent', 'full'"),
+        ("answers.csv", {"method": "latent", "noise": 0.1}, "full or greedy"),
+        ("answers.csv", {"evaluator": "bleu"}, "module:function"),
+        ("answers.csv", {"evaluator": "absent:f"}, "Cannot load absent:f"),
+        ("answers.csv", {"evaluator": lambda a, b, c, df: 1 / 0}, "ZeroDivisionError"),
+        ("answers.csv", {"bootstrap": 5}, "at least 40"),
+        ("answers.csv", {"truth": ["bob", "cy"]}, "no true score for <b>amy"),
+        ("answers.csv", {"labels": {99: "A"}}, "no row 99"),
+        ("answers.csv", {"labels": ["A"]}, "1 label for 4 rows"),
+        ("answers.csv", {"trials": 3}, "--trials needs --simulate"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_nothing(table, folder, answers, options, message):
+    with pytest.raises(podium.InputError, match=message):
+        podium.rank(answers, **options)
+    assert not (folder / "runs").exists()
+
+
+def test_an_evaluator_from_a_module_is_not_needed_to_read_the_run(table, folder):
+    (folder / "by_name.py").write_text("def last(a, b, c, df):\n    return int(a > b)\n")
+    result = podium.rank(table, evaluator="by_name:last", report=False)
+    assert (result.method, result.ranking) == ("full", ["cy", "bob", "<b>amy</b>"])
+    (folder / "by_name.py").unlink()
+    assert rebuilt(result.run).to_dict() == result.to_dict()
+
+
+def test_prompts_are_sent_as_written_and_paid_for_once(serve, prompts):
+    server = serve()
+    flags = [word for model in MODELS for word in ("-m", model)]
+    assert command_json("rank", "--prompts", prompts, *flags, "--dry-run")["calls"] == 160
+    assert not server.requests
+    first = podium.rank(prompts=prompts, models=MODELS, n=20, out="run", **QUICK)
+    second = podium.rank(prompts=prompts, models=MODELS, method="full", out="run", bootstrap=0)
+    sent = questions_sent(server)
+    assert (first.rows, second.rows, len(sent)) == (20, 40, 160)
+    assert {r.texts for r in sent} == {(line,) for line in Path(prompts).read_text().split("\n")}
+    assert second.ranking == ["fake-acc95", "fake-acc80", "fake-acc65", "fake-acc50"]
+    assert second.contestants[0].tokens.input > 0
+    assert podium.resume("run", report=False).ranking == second.ranking
+    assert len(questions_sent(server)) == 160
+
+
+def test_a_failed_call_does_not_count_against_a_model(prompts):
+    outage = {"on": True}
+
+    def flaky(category, clue):
+        if outage["on"] and re.search(r"is 1\d ", clue):
+            raise ValueError("down")
+        return add(category, clue)
+
+    def dead(category, clue):
+        raise ValueError("gone")
+
+    models = {"flaky": flaky, "sure": add, "also": add, "dead": dead}
+    result = podium.rank(prompts=prompts, models=models, out="run", bootstrap=0)
+    scores = {score.name: score for score in result.contestants}
+    assert (result.complete, result.rows, scores["flaky"].failed) == (False, 30, 10)
+    assert scores["flaky"].score == scores["sure"].score
+    assert (scores["dead"].rank, "dead" in result.ranking) == (None, False)
+    assert any("Left out 10 prompts" in warning for warning in result.warnings)
+    assert (result.to_pandas("answers").outcome == "failed").sum() == 50
+    outage["on"] = False
+    assert podium.rank(prompts=prompts, models=models, out="run", **QUICK).rows == 40
+    nothing = podium.rank(prompts=prompts, models={"a": add, "b": dead, "c": dead})
+    assert (nothing.ranking, nothing.complete, nothing.report.exists()) == ([], False, True)
+
+
+def test_options_are_asked_with_letters_and_compared_as_letters(serve, folder):
+    (folder / "p.csv").write_text("prompt,A,B\nCapital of Peru?,Oslo,Lima\n")
+    said = {"x": "B", "y": "I think it is Lima.", "z": "Answer: (A)"}
+    server = serve(respond=lambda request: said[request.model])
+    result = podium.rank(prompts="p.csv", models=[f"openai/{name}" for name in said], **QUICK)
+    assert questions_sent(server)[0].texts[-1] == "Capital of Peru?\nA. Oslo\nB. Lima"
+    assert list(result.to_pandas("answers").compared) == ["B", "B", "A"]
+
+
+def test_replies_are_compared_by_their_final_answers():
+    def spelt(*texts):
+        return {comparable(Question("", "?", ()), Reply(text)) for text in texts}
+
+    assert len(spelt("What is the Nile?", "nile", "Let me think.\nAnswer: **The Nile**.")) == 1
+    assert len(spelt("1,200", "1200.0", "So we get \\boxed{1200}")) == 1
+    assert len(spelt("5", "-5", "5%", "0.5", "C", "C++", "A")) == 7
+    essay = "The answer is not simple, " + "and it goes on " * 5 + "for long."
+    assert spelt(essay) == {essay}
+    assert comparable(Question("", "?", ()), Reply("Nile", ending="cut_off")) == ""
+
+
+def test_a_quiz_run_is_ranked_without_its_key(serve, sums, folder):
+    server = serve()
+    quiz = podium.quiz(sums(60), MODELS, report=False)
+    calls = len(server.requests)
+    result = prepare_rank(quiz.run, settings=RankSettings(**QUICK)).play()
+    assert result.ranking == [score.name for score in quiz.contestants]
+    assert [s.true_score for s in result.contestants] == [s.accuracy for s in quiz.contestants]
+    assert len(server.requests) == calls
+    (folder / "sums.csv").write_text(re.sub(r",\d+", ",0", (folder / "sums.csv").read_text()))
+    wrong_key = podium.rank(podium.quiz("sums.csv", MODELS, report=False).run, **QUICK)
+    assert [s.score for s in wrong_key.contestants] == [s.score for s in result.contestants]
+
+
+def test_the_simulation_sweeps_five_settings_and_plots_them(folder):
+    done = command("rank", "--simulate", "--trials", "2", "--bootstrap", "40", "--out", "run")
+    assert "Evaluator noise: 0.5" in done.stdout, done.stderr
+    sweeps = {sweep.setting: sweep.kendall_tau for sweep in rebuilt("run").simulation}
+    assert list(sweeps) == ["models", "accuracy", "prompts", "options", "noise"]
+    assert sweeps["noise"]["full"][0] > 0.8 > 0.5 > sweeps["noise"]["full"][-1]
+    assert sweeps["accuracy"]["latent"][0] < sweeps["accuracy"]["latent"][-1]
+    page = (folder / "run/report.html").read_text(encoding="utf-8")
+    assert (page.count('role="img"'), "Who agrees with whom?" in page) == (4, True)

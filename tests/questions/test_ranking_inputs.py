@@ -1,0 +1,97 @@
+import json
+
+import numpy as np
+import pandas
+import pytest
+
+from podium import InputError
+from podium.questions.answer_columns import answer_columns_of, read_answer_columns
+from podium.questions.prompt_files import read_prompts
+from podium.questions.ranking_files import read_labels, read_truth
+
+COLUMNS = {
+    "question_id": ["k1", "k2"],
+    "Frage": ["Où?", "Two\nlines"],
+    "p": ["007", "NA"],
+    "q": ["", "é"],
+    "Answer (gpt)": ["1.0", "null"],
+}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def to(name, text):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return to
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda frame, path: frame.to_csv(path),
+        lambda frame, path: frame.to_csv(path, sep=";", index=False, encoding="utf-16"),
+        lambda frame, path: frame.to_json(path, orient="records", lines=True),
+        lambda frame, path: frame.to_parquet(path),
+        lambda frame, path: frame.to_excel(path, engine="openpyxl", index=False),
+    ],
+)
+def test_every_format_reads_alike_and_cells_stay_text(save, tmp_path):
+    with (tmp_path / "answers").open("wb") as file:
+        save(pandas.DataFrame(COLUMNS), file)
+    read = read_answer_columns(tmp_path / "answers")
+    assert read.models == ["p", "q", "Answer (gpt)"]
+    assert [(row.id, row.prompt, row.answers) for row in read.rows] == [
+        ("k1", "Où?", ("007", "", "1.0")),
+        ("k2", "Two\nlines", ("NA", "é", "null")),
+    ]
+
+
+def test_numbers_and_gaps_in_a_frame_are_spelt_alike():
+    frame = pandas.DataFrame(
+        {"p": [1, 2], "q": np.array([1, np.nan], "float32"), "r": pandas.array([1, None])}
+    )
+    assert [row.answers for row in answer_columns_of(frame).rows] == [("1",) * 3, ("2", "", "")]
+
+
+def test_what_is_left_out_is_named(write):
+    read = read_answer_columns(write("a.csv", "x,y,z,gold\n1,2,3,4\n1,2,3,4,5\n1,1,1,1\n"))
+    assert read.models == ["x", "y", "z"]
+    assert "Not taken for models: 'gold'" in read.notes[-1]
+    assert "row 3" in read.warnings[0]
+    with pytest.raises(InputError, match="more than one column named 'B'"):
+        read_answer_columns(write("b.csv", "B,B,C\nA,A,D\n"))
+
+
+@pytest.mark.parametrize(
+    "text", ["row,label\n1,B\n", "id,gold\nk2,B\nk1,\n", 'prompt,answer\n"Two\nlines",B\n']
+)
+def test_labels_find_their_rows(write, text):
+    assert read_labels(write("l.csv", text), answer_columns_of(COLUMNS).rows) == {1: "B"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["b\nc\na\n", "model\nb\nc\na\n", "name,rank\na,3\nb,1\nc,2\n", "model,score\na,-1\nb,9\nc,2"],
+)
+def test_truth_is_scores_ranks_or_a_list(write, text):
+    truth = read_truth(write("t.csv", text))
+    assert sorted(truth, key=truth.get) == ["a", "c", "b"]
+
+
+def test_a_truth_that_is_no_number_is_refused(write):
+    with pytest.raises(InputError, match="row 3: 'nan' is not a number"):
+        read_truth(write("t.csv", "model,score\na,1\nb,nan\n"))
+
+
+def test_prompts_keep_their_commas_options_and_context(write):
+    lines = read_prompts(write("p.txt", "\nOne, two\r\n\nOne, two\n")).questions
+    assert [(q.row, q.text) for q in lines] == [(2, "One, two"), (4, "One, two")]
+    assert lines[0].id != lines[1].id
+    rows = [{"input": "Which?", "options": ["x", "y"], "passage": "Text"}, {"passage": "Alone"}]
+    read = read_prompts(write("p.json", json.dumps(rows)))
+    assert [(q.text, q.choices, q.context) for q in read.questions] == [
+        ("Which?", ("x", "y"), "Text")
+    ]
+    assert "it has no prompt" in read.warnings[0]
