@@ -148,6 +148,16 @@ def test_ollama_may_not_cut_a_text_unannounced(server, folder, caplog):
     assert "window is too small for 1 text" in caplog.text
 
 
+def test_a_vector_of_zeros_matches_nothing_and_is_warned_of(server, folder, caplog):
+    Path("notes.md").write_text("Some words.\n\n* * *\n\nMore words.")
+
+    made = index("notes.md")
+
+    assert stored_texts(made.index) == ["More words.", "Some words."]
+    assert [hit.score for hit in search(made.index, "?")] == [0, 0]
+    assert "only zeros for 1 text" in caplog.text
+
+
 def test_the_budget_and_a_dry_run_call_nothing(server, capitals):
     Path("podium.yaml").write_text("embedder: {model: openai/bag, price: {input: 1000}}")
 
@@ -194,6 +204,11 @@ def test_documents_are_cut_at_paragraphs_then_sentences_and_lose_nothing():
     assert pieces[:2] == ["# Title\nFirst one.", "Second one."]
     assert all(len(piece) <= 50 and piece[-1] in ".字" for piece in pieces)
     assert "".join("".join(pieces).split()) == "".join(text.split())
+
+
+def test_a_document_reads_the_same_however_it_was_typed():
+    [chunk] = document_chunks("a", "Cafe\u0301\xa0noir. \nHot.", lambda text: True)
+    assert chunk.text == "Café noir.\nHot."
 
 
 def test_the_real_default_embedder_finds_by_meaning_within_its_window(folder):

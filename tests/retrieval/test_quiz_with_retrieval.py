@@ -238,6 +238,7 @@ def test_an_index_beyond_the_budget_is_not_begun(server, capitals):
         ({"rag_k": 3}, "add --rag"),
         ({"split": "soon"}, "should be a date"),
         ({**RAG, "embedder": "minilm"}, "not an embedder's full name"),
+        ({**RAG, "embedder": "ollamma/x"}, "Did you mean ollama"),
         ({**RAG, "embedder": "anthropic/x"}, "cannot embed with anthropic"),
         ({**RAG, "rag_corpus": "absent.csv"}, "absent.csv"),
         (RAG, "The embedder bag.*Wrong key"),

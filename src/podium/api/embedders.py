@@ -1,5 +1,6 @@
 """From an embedder's name to its adapter, its seat and its cache."""
 
+import difflib
 import os
 from pathlib import Path
 
@@ -76,6 +77,11 @@ def _split(config: SeatConfig) -> tuple[str, str]:
     if config.speaks:
         provider, model = config.speaks, config.model
     elif slash and provider not in (*SERVICES, "hf"):
+        if meant := difflib.get_close_matches(provider, SERVICES, n=1, cutoff=0.85):
+            raise InputError(
+                f"{config.model!r} has an unknown provider. Did you mean {meant[0]}? "
+                f"A model on the Hugging Face Hub can be written hf/{config.model}."
+            )
         provider, model = "hf", config.model
     if not model.strip():
         raise InputError(

@@ -46,14 +46,13 @@ class Embedder(Protocol):
 
 
 def unit_rows(rows: Any, count: int) -> Vectors:
-    """Raises ValueError unless there are `count` usable vectors of one length."""
+    """Raises ValueError unless there are `count` vectors of one size. Zero stays zero."""
     import numpy as np
 
     vectors = np.asarray(rows, dtype=np.float32)
     if vectors.ndim != 2 or len(vectors) != count:
         raise ValueError("there is not one vector for each text")
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    if not (np.isfinite(lengths).all() and lengths.all()):
-        raise ValueError("a vector is zero or not a number")
-    unit: Vectors = vectors / lengths
-    return unit
+    if not (vectors.size and np.isfinite(lengths).all()):
+        raise ValueError("a vector is empty or not a number")
+    return np.asarray(vectors / np.where(lengths, lengths, 1), dtype=np.float32)

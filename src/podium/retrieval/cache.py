@@ -1,6 +1,7 @@
 """Every vector that an embedder has made, so that no text is embedded twice."""
 
 import hashlib
+import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -13,6 +14,9 @@ from podium.engine.folder import write_whole, writing_to
 from podium.errors import InputError, StorageError
 from podium.models.embedder import Purpose, Vectors
 from podium.retrieval.records import EmbedderRecord
+from podium.text import count_of
+
+logger = logging.getLogger("podium")
 
 FORMAT_VERSION = 1
 _WAIT_S = 60.0
@@ -68,7 +72,15 @@ class VectorCache:
                 if (row := connection.execute(query, _key(text, purpose)).fetchone()) is None:
                     raise InputError(f"{self.path} was deleted while in use. Start again.")
                 data += row[0]
-        return np.frombuffer(data, "<f4").reshape(len(texts), -1)
+        vectors = np.frombuffer(data, "<f4").reshape(len(texts), -1)
+        if blank := len(texts) - int(vectors.any(axis=1).sum()):
+            logger.warning(
+                "The embedder gave only zeros for %s, which can match nothing. "
+                "If it was at fault, delete %s.",
+                count_of(blank, "text"),
+                self.path,
+            )
+        return vectors
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

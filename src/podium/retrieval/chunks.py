@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
@@ -13,6 +14,7 @@ from podium.retrieval.records import Hit
 # Ten chunks of this size still fit the prompt of a small model.
 MOST_CHUNK_TOKENS = 256
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_WORD = re.compile(r"[^\W_]")
 _HEADING = re.compile(r"#{1,6} .{1,120}|.{0,60}[^\W_]")
 # Where a long paragraph is divided, best first.
 _BREAKS = tuple(map(re.compile, (r"[.!?][\"'”’)]?\s+|[。！？]", r"\n", r"\s+")))
@@ -48,8 +50,12 @@ def question_chunks(questions: Iterable[Question]) -> list[Chunk]:
 
 
 def document_chunks(name: str, text: str, fits: Callable[[str], bool]) -> Iterator[Chunk]:
-    """A chunk for each paragraph. A heading stays with its paragraph, and nothing is dropped."""
-    paragraphs = [part for part in map(str.strip, _PARAGRAPH_BREAK.split(text)) if part]
+    """A chunk for each paragraph. A heading stays with its paragraph, and no word is dropped."""
+    lines = unicodedata.normalize("NFC", text).replace("\xa0", " ").split("\n")
+    text = "\n".join(map(str.rstrip, lines))
+    paragraphs = [
+        part for part in map(str.strip, _PARAGRAPH_BREAK.split(text)) if _WORD.search(part)
+    ]
     heading = ""
     for number, paragraph in enumerate(paragraphs, 1):
         if not heading and number < len(paragraphs) and _HEADING.fullmatch(paragraph):
