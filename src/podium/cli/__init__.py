@@ -81,6 +81,11 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     show_notices()
     logging.getLogger("podium").propagate = False
+    run_command()
+
+
+def run_command() -> None:
+    """Our own errors get one plain message, and no traceback."""
     try:
         app(prog_name="podium")
     except PodiumError as error:

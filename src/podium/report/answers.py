@@ -1,8 +1,8 @@
 """A run's answers as flat rows, for export, pandas and the report.
 
 Contests add their own columns, and share these names: contestant, question_id, category,
-question, context, choices, answers, response, outcome (right, wrong, no_answer or failed), cause,
-method, reason, retrieved, and call (the key of the journalled call).
+question, context, choices, answers, response, outcome (right, wrong, no_answer, failed, or answered
+if there is no key), cause, method, reason, retrieved, and call (the key of the journalled call).
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ AnswerRow = Mapping[str, Any]
 
 # Text is private unless its column is known to hold only names and Podium's own words.
 _PUBLIC_COLUMNS = frozenset(
-    {"contestant", "opponent", "question_id", "category", "call", "round", "mark"}
+    {"contestant", "opponent", "question_id", "category", "call", "round", "mark", "board"}
     | {"outcome", "status", "cause", "no_answer", "method", "grade", "illegal"}
 )
 

@@ -15,7 +15,7 @@ def test_the_report_has_the_chart_and_the_table(require, sums, width):
         assert page.inner_text("h1").startswith(f"{MARKUP} is best")
         first_row = page.locator("tbody tr").first.locator("td").all_inner_texts()
         assert first_row[:3] == [MARKUP, "100.0%", "83.9-100.0%"]
-        chart = page.locator("figure svg:visible")
+        chart = page.locator("figure svg:visible").first
         assert {"100.0%", "5.0%", "bob"} <= set(chart.locator("text").all_text_contents())
         assert chart.locator("[id^=LineCollection]").count() == 2
         assert page.locator("img, [role=alert]").count() == 0

@@ -232,3 +232,9 @@ def test_wrong_replies_end_up_wrong(question, reply):
 def test_an_alias_does_not_undo_an_objection(reply):
     question = Question("q", "Who was it?", ("Marie Curie", "Marie Salomea Curie", "Madame Curie"))
     assert not (by_rule(question, reply) or estimate(question, reply)).correct
+
+
+def test_a_bracketed_kind_of_thing_is_no_alias():
+    question = Question("q", "It flows over Victoria Falls.", ("the Zambezi (River)",))
+    assert estimate(question, "What is the Zambezi River?").correct
+    assert not estimate(question, "What is the Amazon River?").correct

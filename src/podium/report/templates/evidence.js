@@ -6,11 +6,13 @@ const packs = section.querySelectorAll(".evidence-details");
 const perPack = Number(part("questions").dataset.perPack);
 
 const has = (question, ...outcomes) => question.replies.some(([, outcome]) => outcomes.includes(outcome));
-const isMissed = (question) => has(question, "wrong", "no_answer");
-const differ = (question) => new Set(question.replies.map(([, , text]) => text?.trim().toLowerCase())).size > 1;
+// Without an answer key, an outcome is "answered", and replies can only differ.
+const isMissed = (question) => has(question, "wrong", "no_answer") && !has(question, "answered");
+const differ = ({ replies }) =>
+  new Set(replies.filter(([, outcome]) => outcome === "answered").map(([, , said]) => said?.trim().toLowerCase())).size > 1;
 const FILTERS = {
   All: () => true,
-  Disagreements: (q) => (has(q, "right") ? isMissed(q) : !isMissed(q) && !has(q, "failed") && differ(q)),
+  Disagreements: (q) => (has(q, "answered") ? differ(q) : has(q, "right") && isMissed(q)),
   "No answer": (q) => has(q, "no_answer"),
   Failed: (q) => has(q, "failed"),
   "Everyone missed it": (q) => isMissed(q) && !has(q, "right", "failed"),
@@ -32,7 +34,7 @@ const anchor = (question) => `#q-${encodeURIComponent(question.id)}`;
 const text = (className, words) => words && element("p", { className, dir: "auto" }, words);
 
 function reply([name, outcome, said, how]) {
-  const badge = outcome && element("span", { className: `badge ${outcome}` }, OUTCOMES[outcome]);
+  const badge = outcome in OUTCOMES && element("span", { className: `badge ${outcome}` }, OUTCOMES[outcome]);
   const heading = element("p", { className: "who" }, element("b", {}, name), badge);
   return element("li", {}, heading, text("said", said), text("note", how));
 }

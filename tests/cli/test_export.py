@@ -1,0 +1,36 @@
+import csv
+import json
+
+import pyarrow.parquet
+
+import podium
+from tests.support.in_process import podium_command
+from tests.support.runs import add
+
+FORMULA = '=HYPERLINK("http://example.invalid")'
+
+
+def test_every_format_holds_every_answer_and_no_cell_is_a_formula(sums, folder):
+    podium.quiz(sums(4), {"a|*b*": add, "-x": lambda category, clue: FORMULA}, out="run")
+    formats = [word for kind in ("csv", "jsonl", "parquet") for word in ("--format", kind)]
+    files = podium_command("export", "run", *formats, "--json").json["files"]
+    export = folder / "run" / "export"
+    assert sorted(path.name for path in export.iterdir()) == [
+        *["accuracy.png", "accuracy.svg", "answers.csv", "answers.jsonl", "answers.parquet"],
+        "summary.md",
+    ]
+    assert len(files) == 6
+    lines = list(map(json.loads, (export / "answers.jsonl").read_bytes().splitlines()))
+    assert [(row["response"], row["outcome"]) for row in lines[:2]] == [
+        ("1", "right"),
+        (FORMULA, "wrong"),
+    ]
+    assert pyarrow.parquet.read_table(export / "answers.parquet").to_pylist() == lines
+    with (export / "answers.csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = list(csv.DictReader(file))
+    assert (len(cells), cells[1]["contestant"], cells[1]["response"]) == (8, "'-x", f"'{FORMULA}")
+    assert r"| a\|\*b\* | 100.0% |" in (export / "summary.md").read_text(encoding="utf-8")
+    assert (export / "accuracy.png").read_bytes().startswith(b"\x89PNG")
+
+    regraded = podium_command("judge", export / "answers.csv", "--no-report", "--json").json
+    assert [verdict["correct"] for verdict in regraded["verdicts"]] == [True, False] * 4

@@ -1,0 +1,70 @@
+import pytest
+
+import podium
+from tests.support.browser import CHROMIUM, open_page
+from tests.support.in_process import podium_command
+from tests.support.runs import add, questions_sent
+
+
+def missing(*remainders):
+    """Wrong on the sums whose answer has one of these remainders by 10."""
+    return lambda category, clue: "no" if int(add("", clue)) % 10 in remainders else add("", clue)
+
+
+@pytest.fixture
+def runs(sums):
+    podium.quiz(sums(100), {"amy": missing(0), "bob": missing(1)}, out="old", report=False)
+    podium.quiz(sums(100), {"amy": missing(2, 3, 4, 5), "bob": missing(2)}, out="new", report=False)
+
+
+def test_two_quizzes_are_paired_with_the_questions_that_flipped(runs, folder, require):
+    card = podium_command("report", "old", "new", "--json").json
+    assert [
+        (c["name"], c["diff"], len(c["fixed"]), len(c["broken"]), c["p"] < 0.05)
+        for c in card["changes"]
+    ] == [("amy", -0.3, 10, 40, True), ("bob", 0, 10, 10, False)]
+    with open_page(require(*CHROMIUM), (folder / "scorecard.html").as_uri()) as page:
+        assert page.inner_text("h1").startswith("amy got worse by 30.0 points")
+        assert page.locator(".grid small").all_inner_texts() == [
+            "tied 1–2",
+            "place 2",
+            "tied 1–2",
+            "best",
+        ]
+        page.wait_for_selector("#evidence article")
+        assert page.inner_text("#evidence-count").endswith("of 60.")
+        page.click("text=Full report >> nth=1")
+        assert page.inner_text("h1").startswith("bob is best")
+
+
+def test_checks_exit_1_only_when_they_do_not_hold(runs):
+    podium_command("report", "old", "--fail-under", "90%")
+    failed = podium_command("report", "new", "--fail-under", 0.7, expect=1).err
+    assert "Check failed: amy scored 60.0% in new, under 70.0%." in failed and "bob" not in failed
+    podium_command("report", "old", "--fail-if-worse-than", "new")
+    failed = podium_command("report", "new", "--fail-if-worse-than", "old", expect=1).err
+    assert "amy got worse by 30.0 points" in failed and "bob" not in failed
+
+
+def test_a_quiz_checks_itself_and_refuses_a_useless_baseline_before_any_call(serve, sums):
+    server, quiz = serve(), ["quiz", sums(60), "--no-report", "-m"]
+    podium_command(*quiz, "openai/a-acc95", "--out", "base")
+    podium_command(*quiz, "openai/b-acc90", "--fail-if-worse-than", "base", "--fail-under", 70)
+    podium_command(*quiz, "openai/c-acc40", "--fail-if-worse-than", "base", expect=1)
+    asked = len(questions_sent(server))
+    for words, message in [
+        ([*quiz, "openai/x", "-m", "openai/y"], "No contestant here is in base"),
+        ([*quiz, "openai/a-acc95", "--out", "base"], "with itself"),
+        (["quiz", "-m", "openai/x"], "none of these questions"),
+    ]:
+        assert message in podium_command(*words, "--fail-if-worse-than", "base", expect=2).err
+    assert len(questions_sent(server)) == asked
+
+
+def test_an_incomplete_run_neither_passes_nor_fails(sums):
+    podium.quiz(sums(3), [add, lambda category, clue: 1 / 0], out="run", report=False)
+    podium_command("report", "run", "--fail-under", 0.5, expect=3)
+
+
+def test_what_is_not_a_run_is_named(folder):
+    assert "nowhere is not a run folder" in podium_command("report", "nowhere", expect=2).err

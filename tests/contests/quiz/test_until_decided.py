@@ -1,0 +1,85 @@
+import random
+
+import pytest
+
+import podium
+from podium.stats.intervals import wilson
+from tests.support.fake_openai import error_response
+from tests.support.runs import add, questions_sent, without_timings
+
+PRICE = {"input": 1000, "output": 2000}
+MODELS = [{"model": f"openai/{name}", "price": PRICE} for name in ("c-acc30", "a-acc90", "b-acc70")]
+RACE = {"until_decided": True, "n": "all", "report": False}
+
+
+def test_the_beaten_are_asked_no_more_and_the_savings_are_real(serve, sums):
+    server = serve()
+    result = podium.quiz(sums(500), MODELS, **RACE)
+    race = result.race
+    assert (result.complete, result.winner, race.ending) == (True, "a-acc90", "winner")
+    assert race.asked == {name: len(questions_sent(server, name)) for name in race.asked}
+    assert race.asked["c-acc30"] < race.asked["b-acc70"] == race.asked["a-acc90"] < 300
+    assert (race.calls, race.calls_saved) == (len(questions_sent(server)), 1500 - race.calls)
+    assert f"saved {race.calls_saved:,} of 1,500 calls and about $" in result.finding
+    whole = podium.quiz(sums(500), MODELS, n="all", report=False)
+    assert race.cost_saved == pytest.approx(whole.cost - result.cost, rel=0.03)
+    for score in result.contestants:
+        low, high = wilson(score.accuracy, score.n)
+        assert score.ci[0] < low and high < score.ci[1]
+
+
+def test_timing_faults_and_a_break_change_nothing(serve, sums, quick_retries):
+    state = {"calls": 0, "is_down": False}
+
+    def respond(request):
+        state["calls"] += 1
+        if state["is_down"] and state["calls"] > 100 and request.model == "a-acc90":
+            return error_response(503, "down", "down")
+        return None
+
+    serve(respond=respond, latency_ms=lambda _: random.uniform(0, 5), fail_rate=0.05)
+    steady = podium.quiz(sums(500), MODELS, concurrency=1, **RACE)
+    state.update(calls=0, is_down=True)
+    broken = podium.quiz(sums(500), MODELS, out="run", **RACE)
+    assert (broken.complete, broken.winner, broken.race.calls_saved) == (False, None, 0)
+    state["is_down"] = False
+    resumed = podium.resume("run", report=False)
+    assert without_timings(resumed.to_dict()) == without_timings(steady.to_dict())
+
+
+def test_a_larger_n_or_another_seat_gives_what_a_fresh_race_would(serve, sums):
+    server = serve()
+    early = podium.quiz(sums(500), MODELS[::2], out="run", **RACE | {"n": 7})
+    assert (early.complete, early.race.ending) == (True, "out_of_questions")
+    podium.quiz(sums(500), MODELS[::2], out="run", **RACE)
+    grown = podium.quiz(sums(500), MODELS, out="run", **RACE)
+    assert len(questions_sent(server)) == len({r.key for r in questions_sent(server)})
+    fresh = podium.quiz(sums(500), MODELS, **RACE)
+    assert (grown.race.asked, grown.pairs) == (fresh.race.asked, fresh.pairs)
+
+
+def test_twins_stop_within_the_margin(sums):
+    result = podium.quiz(sums(500), {"a": add, "b": add}, margin="5%", repeats=2, **RACE)
+    assert (result.winner, result.race.ending, result.race.margin) == (None, "within_margin", 0.05)
+    assert "surely within 5 points" in result.finding
+    assert -0.05 < result.pairs[0].ci[0] < 0 < result.pairs[0].ci[1] < 0.05
+
+
+def test_a_budget_stops_a_race_undecided(serve, sums):
+    serve()
+    result = podium.quiz(sums(500), MODELS, budget=3, out="run", **RACE)
+    assert (result.complete, result.winner) == (False, None) and 2 < result.cost <= 3
+    assert podium.resume("run", budget=1000, report=False).winner == "a-acc90"
+
+
+@pytest.mark.parametrize(
+    ("models", "options", "message"),
+    [
+        ([add], {"until_decided": True}, "at least two"),
+        ([add, add], {"margin": 0.1}, "goes with --until-decided"),
+        ([add, add], {"until_decided": True, "margin": "wide"}, "margin: should be a share"),
+    ],
+)
+def test_mistakes_are_named(sums, models, options, message):
+    with pytest.raises(podium.InputError, match=message):
+        podium.quiz(sums(3), models, **options)

@@ -1,0 +1,149 @@
+"""What every contest's page shares, in a real browser."""
+
+import base64
+import csv
+import gzip
+import os
+import re
+import shlex
+
+import pytest
+
+import podium
+from podium.engine.reader import read_journal
+from podium.records import Question
+from tests.support.browser import CHROMIUM, open_page
+from tests.support.fake_openai import error_response
+from tests.support.in_process import podium_command
+from tests.support.runs import add
+
+MARKUP = "</script></svg><img src=x onerror=alert(1)><!--"
+NAME = "<i>amy<u>"
+SECRET = "zebrafish"
+SEATS = [word for name in (NAME, "bob", "cat") for word in ("-m", f"{name}=openai/{len(name)}")]
+COMMANDS = {
+    "quiz": ["clues.csv", "-n", 6, "--category", "c0", "--category", "c1", "--system", SECRET],
+    "jeopardy": ["clues.csv", "--short", "--ties", "seeded"],
+    "needle": [
+        *["--lengths", "200:300:2", "--depths", "0,50.5", "--needle", f"It is {SECRET}."],
+        *["--question", f"What {SECRET} {MARKUP}?", "--answer", SECRET],
+    ],
+    "tictactoe": ["--games", 2, "--board", "3x4", "--illegal", "forfeit"],
+    "rank": ["--prompts", "clues.csv", "-n", 6],
+}
+
+
+@pytest.fixture
+def play(serve, folder):
+    said = f'{{"response": "{SECRET} {MARKUP}", "confidence": 50, "buzz": true}}'
+    serve(respond=lambda request: f"<think>{SECRET} thought</think>{said}")
+    with (folder / "clues.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = [[f"c{n % 7}", f"{SECRET} {MARKUP} {n}", f"{SECRET}{n}"] for n in range(42)]
+        csv.writer(file).writerows([["category", "question", "answer"], *rows])
+    return lambda contest, *words: podium_command(contest, *COMMANDS[contest], *SEATS, *words)
+
+
+def with_packs_opened(path):
+    text = path.read_bytes()
+    packs = re.findall(rb">(H4sI[\w+/=]+)<", text)
+    return b" ".join([text, *(gzip.decompress(base64.b64decode(pack)) for pack in packs)])
+
+
+@pytest.mark.parametrize("contest", COMMANDS)
+def test_markup_stays_text_and_the_command_plays_it_again(play, folder, require, contest):
+    play(contest, "--out", "run")
+    url, phone = (folder / "run" / "report.html").as_uri(), {"width": 360, "height": 800}
+    with open_page(require(*CHROMIUM), url, viewport=phone, color_scheme="dark") as page:
+        if contest == "tictactoe":
+            page.locator("#replay").get_by_role("button", name="Last").click()
+        else:
+            page.wait_for_selector("#evidence article")
+            assert MARKUP in page.inner_text(".asked >> nth=0")
+        assert MARKUP in page.inner_text("main") and NAME in page.inner_text("tbody")
+        assert page.locator("img, u").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        command = shlex.split(page.inner_text("footer pre"))
+        assert "Reported as 3" in page.inner_text("footer")
+    # The run would refuse any setting that differed.
+    podium_command(*command[1:], "--out", "run", "--no-report")
+
+
+@pytest.mark.parametrize("contest", COMMANDS)
+def test_redaction_leaves_no_text_outside_the_journal(play, folder, contest):
+    def leaks():
+        files = [path for path in (folder / "run").rglob("*") if path.is_file()]
+        return {path.name for path in files if SECRET.encode() in with_packs_opened(path)}
+
+    play(contest, "--out", "run", "--redact")
+    podium_command("export", "run", "--format", "jsonl")
+    assert leaks() == {"journal.sqlite"}
+    podium_command("report", "run", "--no-redact")
+    assert "report.html" in leaks()
+    podium_command("resume", "run")
+    assert leaks() == {"journal.sqlite"}
+
+
+def test_a_failure_that_quotes_a_question_is_redacted_too(serve, sums):
+    serve(respond=lambda r: error_response(400, "no", SECRET) if "0 plus" in r.texts[-1] else None)
+    result = podium.quiz(sums(3), ["openai/a"], redact=True)
+    assert result.contestants[0].failed == 1
+    assert SECRET.encode() not in with_packs_opened(result.report)
+
+
+def test_the_evidence_can_be_searched_filtered_paged_and_linked(serve, sums, require):
+    def respond(request):
+        number = int(re.findall(r"\d+", f"-1 {request.texts[-1]}")[-2:][0])
+        replies = {3: "", 4: error_response(400, "no", "too odd"), 5: "0"}
+        if number == 7 or (request.model == "bob" and number in replies):
+            return replies.get(number, "wrong key?")
+        return (
+            f"<think>{request.model} adds</think>{add('', request.texts[-1])}"
+            if number > 1
+            else None
+        )
+
+    serve(respond=respond)
+    result = podium.quiz(sums(130), ["openai/amy", "openai/bob"])
+    with read_journal(result.run) as journal:
+        last = max(journal.inputs(Question), key=lambda question: question.row)
+    url = f"{result.report.resolve().as_uri()}#q-{last.id}"
+    with open_page(require(*CHROMIUM), url) as page:
+
+        def asked():
+            return [int(text.split()[2]) for text in page.locator(".asked").all_inner_texts()]
+
+        assert last.text in page.inner_text("article.linked")
+        assert page.inner_text("#evidence-count") == "Showing 121 to 130 of 130."
+        page.click("article.linked summary")
+        page.wait_for_selector("article.linked pre")
+        headings = page.locator("article.linked h4").all_inner_texts()
+        assert headings == ["Prompt: everyone", "Reasoning: amy", "Reasoning: bob"]
+        assert page.inner_text("article.linked pre >> nth=0").endswith(last.text)
+        page.click("#evidence-previous")
+        assert asked() == list(range(100, 120))
+
+        page.focus("input[value=All]")
+        for expected in ([3, 5], [3], [4], [7]):
+            page.keyboard.press("ArrowRight")
+            assert asked() == expected
+        page.check("input[value=Failed]")
+        assert "too odd" in page.inner_text(".replies")
+        page.check("input[value=All]")
+        page.fill("#evidence-search", "KEY? wrong")
+        assert asked() == [7]
+        page.emulate_media(media="print")
+        assert page.is_visible(".asked") and not page.is_visible("#evidence-search")
+
+
+def test_the_tour_plays_all_five_and_opens_their_scorecard(folder, require, monkeypatch):
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    os.environ["BROWSER"] = "any"
+    podium_command("tour")
+    with open_page(require(*CHROMIUM), *opened) as page:
+        headers = [text.split()[0] for text in page.locator(".grid thead th").all_inner_texts()]
+        assert headers == [*COMMANDS, "Cost"]
+        names = page.locator(".grid tbody th").all_inner_texts()
+        assert len(names) == 3 and all(name.endswith("(simulated)") for name in names)
+        assert page.locator("[role=alert]").count() == 0
+        assert page.get_by_role("link", name="Full report").count() == 5
