@@ -37,10 +37,11 @@ def load(folder):
 def subsets(name, options):
     """The columns come shuffled, and under names that say nothing, since names settle ties."""
     models, rows, truth = load(options.data / name)
-    size = min(options.models or DISCRETE[name], len(models))
+    pool = sorted(range(len(models)), key=lambda at: truth[models[at]])[: options.weakest]
+    size = min(options.models or DISCRETE[name], len(pool))
     for number in range(options.subsets):
         rng = random.Random(f"{options.seed}/{name}/{number}")
-        columns = rng.sample(range(len(models)), size)
+        columns = rng.sample(sorted(pool), size)
         drawn = rng.sample(rows, min(options.questions, len(rows)))
         names = [f"{place:02}" for place in range(size)]
         answers = Answers(names, [[cells[at] for at in columns] for cells, _ in drawn])
@@ -59,13 +60,14 @@ def discrete(options):
         for answers, gold, truth, rng in subsets(name, options):
             rankers = {method: Ranker(answers, method) for method in METHODS}
             every = range(len(gold))
-            rankers |= {
-                "latent, 20 random": labelled(answers, gold, rng.sample(every, LABELS)),
-                "latent, 20 suggested": labelled(
-                    answers, gold, rows_to_label(rankers["latent"], LABELS)
-                ),
-                "every row labelled": labelled(answers, gold, every),
-            }
+            if not options.no_labels:
+                rankers |= {
+                    "latent, 20 random": labelled(answers, gold, rng.sample(every, LABELS)),
+                    "latent, 20 suggested": labelled(
+                        answers, gold, rows_to_label(rankers["latent"], LABELS)
+                    ),
+                    "every row labelled": labelled(answers, gold, every),
+                }
             for method, ranker in rankers.items():
                 found[method][name].append(recovery(ranker.ranking, truth))
     print(f"{'tau / best found':22}", *(f"{name:>14}" for name in (*DISCRETE, "mean")))
@@ -116,6 +118,8 @@ if __name__ == "__main__":
     parser.add_argument("--subsets", type=int, default=100)
     parser.add_argument("--questions", type=int, default=200)
     parser.add_argument("--models", type=int)
+    parser.add_argument("--weakest", type=int, help="draw only from this many worst models")
+    parser.add_argument("--no-labels", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--part", choices=parts, nargs="+", default=["discrete", "whole"])
     arguments = parser.parse_args()

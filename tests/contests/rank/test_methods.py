@@ -106,6 +106,13 @@ def test_latent_finds_difficulty_and_herding_only_where_they_are():
     assert with_both.concentration < without.concentration / 2
 
 
+def test_weak_models_are_not_explained_away_and_bring_a_warning():
+    answers, order = simulated(models=10, prompts=1000, accuracy=0.5, options=10)
+    result = quick(answers)
+    assert (result.ranking[0], result.ranking[-1]) == (order[0], order[-1])
+    assert "most answers are probably wrong" in result.warnings[0]
+
+
 def test_suggested_labels_correct_more_than_random_ones():
     answers, accuracy, key = herding(2, rows=200)
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 import re
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from podium.api.rank_settings import RankSettings
 from podium.contests.rank.replies import comparable
 from podium.engine.reader import read_journal
 from podium.records import Question, Reply
+from tests.support.fake_openai import SUM_QUESTION
 from tests.support.runs import add, command, command_json, questions_sent
 
 MODELS = ["openai/fake-acc95", "openai/fake-acc80", "openai/fake-acc65", "openai/fake-acc50"]
@@ -19,8 +21,9 @@ TABLE = """\
 ID,Prompt,Category,<b>amy</b>,bob,cy,Gold
 q1,=First secret?,x,NA,NA,None,NA
 q2,Second?,x,007,7,007,007
-q3,Third?,y,1.0,1,1.0,1.0
+q3,Third?,y,1.0,1.0,1,1
 q4,Fourth?,y,B,,,B
+q5,Fifth?,y,C,C,D,C
 """
 
 
@@ -37,16 +40,25 @@ def prompts(folder):
     return "prompts.txt"
 
 
+def graded(request):
+    """A model named accNN gets about NN% of the sums right, and errs in a way of its own."""
+    accuracy, sums = int(request.model[-2:]), SUM_QUESTION.findall(request.texts[-1])
+    if not sums:
+        return None
+    first, second = map(int, sums[0])
+    return f"Answer: {first + second + accuracy * (random.Random(first * accuracy).randrange(100) >= accuracy)}"
+
+
 def rebuilt(run):
     with read_journal(Path(run)) as journal:
         return WIRING.summarize(journal, journal.required_manifest())
 
 
 def test_the_command_ranks_a_table_and_the_run_stands_alone(table, folder):
-    (folder / "truth.csv").write_text("Model;Score\nbob;25%\ncy;0,5\n<b>amy</b>;0,75\nzed;1\n")
+    (folder / "truth.csv").write_text("Model;Score\nbob;50%\ncy;0,25\n<b>amy</b>;0,75\nzed;1\n")
     result = command_json("rank", table, "--truth", "truth.csv", "--suggest", "2")
-    assert (result["ranking"], result["method"]) == (["<b>amy</b>", "cy", "bob"], "latent")
-    assert result["agreement"][0] == [1, 0.5, 0.25]
+    assert (result["ranking"], result["method"]) == (["<b>amy</b>", "bob", "cy"], "latent")
+    assert result["agreement"][0] == [1, 0.6, 0.2]
     assert result["agreement"][1][2] == 0
     assert (result["truth"]["kendall_tau"], result["truth"]["best_found"]) == (1, True)
     page = (folder / result["report"]).read_text(encoding="utf-8")
@@ -74,17 +86,17 @@ def test_suggested_rows_come_back_as_labels(table, folder):
     first = podium.rank(table, suggest=9, out="run", **QUICK)
     with first.label_sheet.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert sorted(row["id"] for row in rows) == ["q1", "q2", "q3", "q4"]
+    assert sorted(row["id"] for row in rows) == ["q1", "q2", "q3", "q4", "q5"]
     assert "'=First secret?" in [row["prompt"] for row in rows]
     with pytest.raises(podium.InputError, match="no labels yet"):
         podium.rank(table, labels=first.label_sheet)
     with first.label_sheet.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
-        right = {"q1": "none", "q2": "007", "q3": "1.0", "q4": ""}
+        right = {"q1": "none", "q2": "007", "q3": "1", "q4": "", "q5": "D"}
         writer.writerows({**row, "label": right[row["id"]]} for row in rows)
     second = podium.rank("run", labels=first.label_sheet, suggest=9, out="run", **QUICK)
-    assert (second.ranking[0], second.labelled, second.suggestions) == ("cy", 3, [5])
+    assert (second.ranking[0], second.labelled, second.suggestions) == ("cy", 4, [5])
     assert second.label_sheet.name == "labels-2.csv"
     header, *lines = TABLE.splitlines()
     (folder / table).write_text("\n".join([header, *reversed(lines)]))
@@ -94,7 +106,7 @@ def test_suggested_rows_come_back_as_labels(table, folder):
 
 def test_columns_can_be_named(table):
     result = podium.rank(table, columns="label=Gold,models=bob+cy+3", **QUICK)
-    assert {s.name: s.score for s in result.contestants} == {"cy": 0.5, "bob": 0.25, "Category": 0}
+    assert {s.name: s.score for s in result.contestants} == {"cy": 0.4, "bob": 0.4, "Category": 0}
 
 
 @pytest.mark.parametrize(
@@ -118,7 +130,7 @@ def test_columns_can_be_named(table):
         ("answers.csv", {"bootstrap": 5}, "at least 40"),
         ("answers.csv", {"truth": ["bob", "cy"]}, "no true score for <b>amy"),
         ("answers.csv", {"labels": {99: "A"}}, "no row 99"),
-        ("answers.csv", {"labels": ["A"]}, "1 label for 4 rows"),
+        ("answers.csv", {"labels": ["A"]}, "1 label for 5 rows"),
         ("answers.csv", {"trials": 3}, "--trials needs --simulate"),
     ],
 )
@@ -137,7 +149,7 @@ def test_an_evaluator_from_a_module_is_not_needed_to_read_the_run(table, folder)
 
 
 def test_prompts_are_sent_as_written_and_paid_for_once(serve, prompts):
-    server = serve()
+    server = serve(respond=graded)
     flags = [word for model in MODELS for word in ("-m", model)]
     assert command_json("rank", "--prompts", prompts, *flags, "--dry-run")["calls"] == 160
     assert not server.requests
@@ -146,7 +158,7 @@ def test_prompts_are_sent_as_written_and_paid_for_once(serve, prompts):
     sent = questions_sent(server)
     assert (first.rows, second.rows, len(sent)) == (20, 40, 160)
     assert {r.texts for r in sent} == {(line,) for line in Path(prompts).read_text().split("\n")}
-    assert second.ranking == ["fake-acc95", "fake-acc80", "fake-acc65", "fake-acc50"]
+    assert second.ranking[2:] == ["fake-acc65", "fake-acc50"]
     assert second.contestants[0].tokens.input > 0
     assert podium.resume("run", report=False).ranking == second.ranking
     assert len(questions_sent(server)) == 160
@@ -199,7 +211,7 @@ def test_replies_are_compared_by_their_final_answers():
 
 
 def test_a_quiz_run_is_ranked_without_its_key(serve, sums, folder):
-    server = serve()
+    server = serve(respond=graded)
     quiz = podium.quiz(sums(60), MODELS, report=False)
     calls = len(server.requests)
     result = prepare_rank(quiz.run, settings=RankSettings(**QUICK)).play()

@@ -14,6 +14,7 @@ _TWO_OPTIONS_SHARE = 0.98
 _TWIN_DISTANCE = 0.15
 # An outsider agrees this much less than the typical model.
 _OUTSIDER_AGREEMENT = 0.05
+_LOW_AGREEMENT = 0.3
 
 FREE_TEXT = (
     "These answers are free text, where consensus is not quality: a model that words things its "
@@ -47,7 +48,12 @@ def about_the_data(answers: Answers, agreement: Array) -> list[str]:
     apart = with_others < _OUTSIDER_AGREEMENT * np.median(with_others)
     if not with_others.any():
         warnings.append("No two models ever agree, so their agreement cannot rank them.")
-    elif outsiders := sorted(itertools.compress(answers.models, apart)):
+    elif answers.is_discrete and np.median(with_others) < _LOW_AGREEMENT:
+        warnings.append(
+            f"Two models agree on only {with_others.mean():.0%} of the rows, so most answers are "
+            "probably wrong. Among weak models, the best one may not be the one that others echo."
+        )
+    if outsiders := sorted(itertools.compress(answers.models, apart)):
         warnings.append(
             f"Almost no answer of {listed(outsiders)} agrees with another model's. Check that "
             "each is a model, and that it writes its answers as the others do."

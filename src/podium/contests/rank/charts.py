@@ -31,7 +31,7 @@ def rank_ranges(scores: Sequence[RankScore], colors: Mapping[str, str], width_in
         )
         axes.plot(row + 1, row, "o", color=color, markersize=7)
         if score.true_rank:
-            axes.plot(score.true_rank, row, "x", color=FAINT, markersize=8, markeredgewidth=1.6)
+            axes.plot(score.true_rank, row, "o", color=FAINT, markersize=13, fillstyle="none")
         if not is_wide:
             axes.text(0.55, row - 0.22, chart_label(score.name, width_in - 0.3), in_layout=False)
     names = [chart_label(score.name, 0.4 * width_in) for score in scores] if is_wide else []
@@ -48,6 +48,7 @@ def recovery_by_setting(sweeps: Sequence[Sweep], width_in: float) -> Figure:
     figure = Figure(
         figsize=(width_in, 0.4 + (2.6 if columns > 1 else 2.1) * rows), layout="constrained"
     )
+    figure.set_layout_engine("constrained", hspace=0.1, wspace=0.08)
     lowest = min(0.0, *(min(taus) for sweep in sweeps for taus in sweep.kendall_tau.values()))
     lines = {}
     for place, sweep in enumerate(sweeps):

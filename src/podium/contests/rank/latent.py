@@ -14,13 +14,14 @@ from podium.contests.rank.answers import EMPTY, Answers
 from podium.stats.resampling import Array
 
 # Agreement alone cannot well tell hard rows from herding, and a freely fitted spread of difficulty
-# ranks worse. So the data only choose between rows that vary and rows that are all alike.
+# ranks worse. So it is fixed, unless no spread at all explains the rows better than a slight one.
 # All scales are in logits.
-DIFFICULTY_SPREADS = (2.5, 0.0)
+DIFFICULTY_SPREAD, SLIGHT_SPREAD = 2.5, 0.75
 # The prior on abilities. It keeps one model from becoming the answer key by chance.
 ABILITY_SPREAD = 0.4
-# The prior weight of "nobody is right", where each answer that was given has 1.
-NOBODY_WEIGHT = 0.25
+# The prior weight of "nobody is right", where each answer that was given has 1. Near 1, it
+# swallows most rows when the models are weak.
+NOBODY_WEIGHT = 0.1
 
 _GRID = np.linspace(-2.5, 2.5, 9)
 _CONCENTRATIONS = (0.1, 100.0)
@@ -32,7 +33,7 @@ class _Effort(NamedTuple):
 
 
 _THOROUGH = _Effort(300, 1e-5)
-# A resample starts from the whole data's fit, and needs only its order.
+# For a first look, and for a resample, which starts from the whole data's fit.
 _QUICK = _Effort(25, 2e-4)
 
 
@@ -66,11 +67,16 @@ class Latent:
         self._starts = np.flatnonzero(np.diff(self._state_rows, prepend=-1))
 
     def fit(self) -> Fit:
-        once, abilities = np.ones(len(self._starts)), np.ones(self._models)
-        fits = [
-            self._climb(once, abilities, spread, 2.0, _THOROUGH) for spread in DIFFICULTY_SPREADS
-        ]
-        return max(fits, key=lambda fit: round(fit.log_likelihood, 6))
+        def fit_with(spread: float, effort: _Effort) -> Fit:
+            once = np.ones(len(self._starts))
+            return self._climb(once, np.ones(self._models), spread, 2.0, effort)
+
+        usual = fit_with(DIFFICULTY_SPREAD, _THOROUGH)
+        alike, varied = fit_with(0.0, _QUICK), fit_with(SLIGHT_SPREAD, _QUICK)
+        if round(alike.log_likelihood - varied.log_likelihood, 6) <= 0:
+            return usual
+        # Without difficulty, weak models can be explained away as seldom right and only herding.
+        return max(usual, fit_with(0.0, _THOROUGH), key=lambda fit: fit.accuracy.sum().round(6))
 
     def refit(self, weights: Array, whole: Fit) -> Fit:
         """For a resample, where `weights` says how often each row counts."""

@@ -61,8 +61,9 @@ class RankResult(RunResult):
             self.evaluator and f"with the {self.evaluator} evaluator",
             self.noise and f"and noise {self.noise:g}",
         ]
-        key = f"and {count_of(self.labelled, 'label')}" if self.labelled else "and no answer key"
-        return f"{what} from {self.source}, {' '.join(map(str, filter(None, [*how, key])))}."
+        method = " ".join(map(str, filter(None, how)))
+        key = f"with {count_of(self.labelled, 'label')}" if self.labelled else "with no answer key"
+        return ", ".join(filter(None, [f"{what} from {self.source}", key, method])) + "."
 
     def tables(self) -> list[Table]:
         shown = [tables.ranking_table(self.contestants, self.method, self.resamples)]

@@ -42,7 +42,7 @@ def simulate(scenario: Scenario, seed: int) -> tuple[Answers, dict[str, float]]:
     wrong = (key + rng.integers(1, scenario.options, size=shape)) % scenario.options
     picked = np.where(rng.random(shape) < accuracies, key, wrong)
     letters = np.array([chr(ord("A") + option) for option in range(scenario.options)])
-    names = [f"model-{chr(ord('a') + model)}" for model in range(scenario.models)]
+    names = [f"model_{chr(ord('a') + model)}" for model in range(scenario.models)]
     truth = dict(zip(names, accuracies.round(6).tolist(), strict=True))
     return Answers(names, letters[picked].tolist()), truth
 
