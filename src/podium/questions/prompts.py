@@ -112,7 +112,8 @@ def with_retrieved(request: Request, texts: Sequence[str], *, are_questions: boo
     heading = _PAST_QUESTIONS if are_questions else _PASSAGES
     shown = "\n\n".join([heading, *texts])
     system = [message for message in request.messages if message.role == "system"]
-    turns = (Message("user", shown), Message("assistant", "Noted. What is the new question?"))
+    # Anything that looks like a response here, a small model repeats as its answer.
+    turns = (Message("user", shown), Message("assistant", "Noted."))
     return replace(
         request,
         messages=(*system, *turns, *request.messages[len(system) :]),
