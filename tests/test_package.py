@@ -12,12 +12,18 @@ def test_the_public_names():
         "NeedleResult",
         "PodiumError",
         "QuizResult",
+        "RankResult",
         "StorageError",
+        "TicTacToeResult",
+        "TuneResult",
         "__version__",
         "jeopardy",
         "needle",
         "quiz",
+        "rank",
         "resume",
+        "tictactoe",
+        "tune",
     ]
     assert all(getattr(podium, name) for name in podium.__all__)
 

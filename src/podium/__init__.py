@@ -10,10 +10,16 @@ if TYPE_CHECKING:
     from podium.api.jeopardy import jeopardy
     from podium.api.needle import needle
     from podium.api.quiz import quiz
+    from podium.api.rank import rank
     from podium.api.resume import resume
+    from podium.api.tictactoe import tictactoe
+    from podium.api.tune import tune
     from podium.contests.jeopardy.result import JeopardyResult
     from podium.contests.needle.result import NeedleResult
     from podium.contests.quiz.result import QuizResult
+    from podium.contests.rank.result import RankResult
+    from podium.contests.tictactoe.result import TicTacToeResult
+    from podium.contests.tuning.result import TuneResult
 
 __all__ = [
     "InputError",
@@ -21,12 +27,18 @@ __all__ = [
     "NeedleResult",
     "PodiumError",
     "QuizResult",
+    "RankResult",
     "StorageError",
+    "TicTacToeResult",
+    "TuneResult",
     "__version__",
     "jeopardy",
     "needle",
     "quiz",
+    "rank",
     "resume",
+    "tictactoe",
+    "tune",
 ]
 
 # Imported on first use, so that the command line starts quickly.
@@ -42,6 +54,8 @@ _HOMES = {
     "resume": "podium.api.resume",
     "TicTacToeResult": "podium.contests.tictactoe.result",
     "tictactoe": "podium.api.tictactoe",
+    "TuneResult": "podium.contests.tuning.result",
+    "tune": "podium.api.tune",
 }
 
 if not TYPE_CHECKING:

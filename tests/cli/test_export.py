@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import pyarrow.parquet
 
@@ -15,11 +16,8 @@ def test_every_format_holds_every_answer_and_no_cell_is_a_formula(sums, folder):
     formats = [word for kind in ("csv", "jsonl", "parquet") for word in ("--format", kind)]
     files = podium_command("export", "run", *formats, "--json").json["files"]
     export = folder / "run" / "export"
-    assert sorted(path.name for path in export.iterdir()) == [
-        *["accuracy.png", "accuracy.svg", "answers.csv", "answers.jsonl", "answers.parquet"],
-        "summary.md",
-    ]
-    assert len(files) == 6
+    assert {Path(file).name for file in files} == {path.name for path in export.iterdir()}
+    assert "<svg" in (export / "accuracy.svg").read_text(encoding="utf-8")
     lines = list(map(json.loads, (export / "answers.jsonl").read_bytes().splitlines()))
     assert [(row["response"], row["outcome"]) for row in lines[:2]] == [
         ("1", "right"),

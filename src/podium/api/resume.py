@@ -1,9 +1,6 @@
 """`podium.resume`: finishes a stored run."""
 
-import importlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -13,14 +10,8 @@ from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import RunSettings
 from podium.api.validation import dotted
 from podium.api.wiring import wiring_of
-from podium.engine.contestant import Contestant
-from podium.engine.manifest import Manifest
-from podium.engine.reader import JournalReader, read_journal
-from podium.errors import InputError
+from podium.engine.reader import read_journal
 from podium.report.result import RunResult
-
-Reopen = Callable[[JournalReader, list[Contestant], Manifest, RunSettings], Session[Any]]
-_CONTESTS = ("quiz", "jeopardy", "needle", "tictactoe", "rank", "judge")
 
 
 def resume(
@@ -31,11 +22,14 @@ def resume(
     cluster: str | None = None,
     budget: float | None = None,
     report: bool = True,
+    redact: bool = False,
 ) -> RunResult:
     """Ask what is missing or failed in a run, and return its contest's result."""
     show_notices()
     values = {"config": config, "concurrency": concurrency, "budget": budget, "report": report}
-    settings = RunSettings.parse({"out": run, "cluster": cluster, **values}, dotted)
+    settings = RunSettings.parse(
+        {"out": run, "cluster": cluster, "redact": redact, **values}, dotted
+    )
     return log_warnings(prepare_resume(settings).play())
 
 
@@ -43,8 +37,7 @@ def prepare_resume(given: RunSettings) -> Session[RunResult]:
     """The run in `given.out`. Its concurrency and budget hold unless new ones are given."""
     with read_journal(given.out or Path()) as journal:
         stored = journal.required_manifest()
-        if stored.contest not in _CONTESTS:
-            raise InputError(f"This version of Podium cannot resume a {stored.contest} run.")
+        wiring = wiring_of(stored.contest)
         settings = given.model_copy(
             update={
                 "seed": stored.seed,
@@ -59,7 +52,4 @@ def prepare_resume(given: RunSettings) -> Session[RunResult]:
         parts = {name: getattr(stored, name) for name in ("settings", "sizes", "setup")}
         manifest = new_manifest(stored.contest, seats, lineup, settings, **parts)
         manifest = msgspec.structs.replace(manifest, command=stored.command)
-        if stored.contest in ("tictactoe", "rank"):
-            wiring = importlib.import_module(f"podium.api.{stored.contest}")
-            return getattr(wiring, f"reopen_{stored.contest}")(journal, seats, manifest, settings)
-        return wiring_of(stored.contest).reopen(journal, seats, manifest, settings)
+        return wiring.reopen(journal, seats, manifest, settings)

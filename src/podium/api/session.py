@@ -15,7 +15,7 @@ from podium.api.settings import RunSettings
 from podium.api.wiring import Wiring, wiring_of
 from podium.engine.contest import Contest
 from podium.engine.contestant import Contestant
-from podium.engine.folder import REPORT_NAME, new_folder, open_journal, write_whole
+from podium.engine.folder import new_folder, open_journal
 from podium.engine.journal import Journal
 from podium.engine.limiter import Limiter
 from podium.engine.manifest import Manifest, SeatRecord
@@ -39,8 +39,6 @@ class Session(Generic[R]):
     seats: Sequence[Contestant]
     manifest: Manifest
     settings: RunSettings
-    summarize: Any = None
-    publish: Any = None
     # The folder of the contests that this one is played with, and the limiters that they share.
     series: Path | None = None
     limiters: dict[str, Limiter] = field(default_factory=dict)
@@ -86,12 +84,6 @@ class Session(Generic[R]):
             await asyncio.wait([display])
 
     def _conclude(self, journal: Journal, stops: Stops) -> R:
-        if self.summarize:
-            result = self.summarize(journal, self.manifest)
-            result = replace(result, warnings=[*stops.reasons, *result.warnings])
-            if not self.settings.report:
-                write_whole(journal.folder / REPORT_NAME, None)
-            return self.publish(result, journal, self.settings.report)
         wiring: Wiring[R] = wiring_of(self.manifest.contest)
         result = wiring.summarize(journal, self.manifest)
         result = replace(result, warnings=[*stops.reasons, *result.warnings])

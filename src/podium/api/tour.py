@@ -25,7 +25,7 @@ def scholar(category: str, clue: str) -> str:
 
 
 def worrier(category: str, clue: str) -> str:
-    return _play("worrier", clue, knowledge=1.0, attention=14_000)
+    return _play("worrier", clue, knowledge=0.95, attention=14_000)
 
 
 def gambler(category: str, clue: str) -> str:

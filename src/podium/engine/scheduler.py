@@ -57,7 +57,7 @@ class Scheduler:
 
     async def play(self, budget: Budget) -> None:
         for lanes in self._rounds():
-            if budget.limit is None:
+            if budget.limit is None or not lanes:
                 await self._play_freely(lanes)
             else:
                 await self._play_level(lanes, budget)

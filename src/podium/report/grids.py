@@ -9,7 +9,7 @@ from podium.report.answers import AnswerRow
 from podium.stats.standings import Pair
 from podium.text import count_of
 
-_MOST_CATEGORIES = 25
+_MOST_CATEGORIES = 15
 _SMALLEST_CATEGORY = 2
 
 

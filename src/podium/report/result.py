@@ -55,11 +55,11 @@ class RunResult(abc.ABC):
 
     def headline(self) -> Headline:
         """Its column in a scorecard."""
-        raise NotImplementedError
+        return Headline("", {})
 
     def answer_rows(self) -> list[dict[str, Any]]:
         """A row for each answer or move, read from the run. See `report.answers`."""
-        return self._answers()
+        return []
 
     def redacted(self) -> Self:
         """Without any text of a question, an answer or a reply."""

@@ -87,6 +87,10 @@ class Scorecard:
     @property
     def warnings(self) -> list[str]:
         own = [f"{c.name}: {warning}" for c in self.columns for warning in c.result.warnings]
+        return [*own, *self.shared_warnings]
+
+    @property
+    def shared_warnings(self) -> list[str]:
         models = defaultdict(set)
         for seat in (seat for c in self.columns for seat in c.manifest.contestants):
             if seat.model.provider != "bot":
@@ -96,7 +100,7 @@ class Scorecard:
             for name, held in models.items()
             if len(held) > 1
         ]
-        return [*own, *mixed, *self.notices]
+        return [*mixed, *self.notices]
 
     def cost_of(self, name: str) -> float | None:
         return total_of(column.costs.get(name, 0.0) for column in self.columns)

@@ -12,7 +12,6 @@ from podium.report.changes import changes_table
 from podium.report.evidence import pack_evidence
 from podium.report.grids import Cell, Grid
 from podium.report.page import render, shown_command
-from podium.report.result import without_quotes
 from podium.report.scorecard import NOTE, Column, Scorecard, places
 
 
@@ -30,7 +29,7 @@ def write_scorecard(
         kind="scorecard",
         heading=card.finding,
         card=card,
-        warnings=without_quotes(card.warnings) if redact else card.warnings,
+        results={c.name: c.result.redacted() if redact else c.result for c in card.columns},
         scores=Grid("Scorecard", [*headers, "Cost"], rows, NOTE),
         changes=changes_table(card.changes) if card.changes else None,
         links={c.name: _link(c.result.run / REPORT_NAME, path) for c in card.columns},

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from podium.report import figures
 from podium.report.charts import Draw, add_key, plain_axes
@@ -64,7 +64,7 @@ def _draw(
             axes.set_xlim(0, highest * 1.1)
             axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.xaxis.set_major_formatter(FuncFormatter(partial(_tick, panel.write)))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{100 * rate:g}%"))
         axes.set_xlabel(panel.label)
     low, high = grid[0, 0].get_ylim()
     grid[0, 0].set_ylim(max(0, low), min(1, high))

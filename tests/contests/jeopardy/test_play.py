@@ -288,7 +288,7 @@ def test_each_answer_names_the_call_that_it_was_read_from(serve, play):
 
     serve(respond=answering(respond))
     result = play()
-    rows = result._answers()
+    rows = result.answer_rows()
     assert Counter((row["contestant"], row["call"][-5:], row["outcome"]) for row in rows) == {
         ("amy", "try/0", "right"): 31,
         ("bob", "try/1", "right"): 31,

@@ -33,7 +33,7 @@ def test_timing_faults_and_a_break_change_nothing(serve, sums, quick_retries):
 
     def respond(request):
         state["calls"] += 1
-        if state["is_down"] and state["calls"] > 100 and request.model == "a-acc90":
+        if state["is_down"] and state["calls"] > 62 and request.model == "a-acc90":
             return error_response(503, "down", "down")
         return None
 

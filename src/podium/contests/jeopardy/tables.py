@@ -22,7 +22,8 @@ _WITH_INTERVALS = (
 
 
 def labelled(seat: SeatStats) -> str:
-    return f"{seat.name} ({_LABELS[seat.kind]})" if seat.kind in _LABELS else seat.name
+    label = f" ({_LABELS[seat.kind]})" if seat.kind in _LABELS else ""
+    return seat.name.removesuffix(label) + label
 
 
 def tables(seats: list[SeatStats], pairs: list[Pair], judge: JudgeSpend | None) -> list[Table]:

@@ -1,4 +1,4 @@
-"""The ranking's report. It shows no prompt and no answer."""
+"""The ranking's report."""
 
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.report.charts import Draw, inline_svg
 from podium.report.colors import seat_colors
+from podium.report.evidence import pack_evidence
 from podium.report.grids import Cell, Grid
 from podium.report.page import write_page
 
@@ -24,11 +25,14 @@ def charts(result: RankResult, manifest: Manifest) -> dict[str, Draw]:
 
 def write_report(result: RankResult, journal: JournalReader, *, redact: bool = False) -> Path:
     manifest = journal.required_manifest()
+    asked = result.origin == "prompts"
     return write_page(
         "podium.contests.rank",
         result,
         manifest,
+        journal=journal,
         redact=redact,
+        evidence=pack_evidence(result.answer_rows(), journal if asked else None, redact=redact),
         charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
         agreement=_agreement_grid(result) if result.ranking else None,
     )

@@ -85,7 +85,7 @@ class RankResult(RunResult):
                 placings = {s.name: Placing(s.score, None, 1, size) for s in self.contestants}
                 break
             placings[score.name] = Placing(score.score, None, best, worst)
-        return Headline(tables.SCORE_NAMES[self.method or "greedy"], placings, figures.percent)
+        return Headline(tables.SCORE_NAMES[self.method or "greedy"].lower(), placings, figures.percent)
 
     def files(self) -> dict[str, Path]:
         return super().files() | ({"To label": self.label_sheet} if self.label_sheet else {})
@@ -99,12 +99,12 @@ class RankResult(RunResult):
         self, table: Literal["contestants", "answers"] = "contestants"
     ) -> "pandas.DataFrame":
         """A row for each model, or for each answer."""
-        return data_frame(self, table, ("contestants",), self._answers)
+        return data_frame(self, table, ("contestants",), self.answer_rows)
 
     def __repr__(self) -> str:
         return f"<RankResult of {self.run or self.source}: {self.finding}>"
 
-    def _answers(self) -> list[dict[str, Any]]:
+    def answer_rows(self) -> list[dict[str, Any]]:
         if self.run is None:
             given = self._given
             return answer_rows(given.models, given.rows, given.labels) if given else []
