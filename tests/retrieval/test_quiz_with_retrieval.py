@@ -258,3 +258,11 @@ def test_mistakes_are_named_before_any_question_is_asked(server, capitals, optio
 def test_an_answer_is_in_context_only_as_whole_words(answer, is_there):
     hits = [Hit("Egypt's river, in Egypt\nAnswer: Nile", "", 1), Hit("By Camus.", "", 1)]
     assert holds_answer(hits, Question("id", "?", (answer,))) == is_there
+
+
+def test_the_budget_does_not_expect_to_pay_for_the_index_again(server, capitals):
+    Path("podium.yaml").write_text(PRICED)
+
+    result = play(capitals, (), split=2011, budget=0.5)
+
+    assert result.complete and 0.25 < result.embedder.cost < result.cost < 0.5

@@ -62,7 +62,7 @@ def open_embedding(
 def _choose(name: str | None, lineup: Lineup, earlier: EmbedderRecord | None) -> SeatConfig:
     name = name or (earlier.model if earlier else None)
     if lineup.config.embedder:
-        own = lineup._with_shared_api(lineup.config.embedder)
+        own = lineup.with_shared_api(lineup.config.embedder)
         if name in (None, own.name, own.model, "/".join(_split(own))):
             return own
     params = earlier.params if earlier and name == earlier.model else {}

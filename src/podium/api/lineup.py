@@ -72,7 +72,7 @@ class Lineup:
         self._earlier: dict[tuple[Role, str], SeatRecord] = {}
         self.config_path = find_config(config_path)
         self.config: Config = load_config(self.config_path)
-        listed_seats = [self._with_shared_api(seat) for seat in self.config.contestants]
+        listed_seats = [self.with_shared_api(seat) for seat in self.config.contestants]
         self._listed = dict(zip(self._names(listed_seats), listed_seats, strict=True))
         known = {*self._listed, *(seat.model for seat in listed_seats)}
         if known and (unknown := sorted(set(self.config.native_reasoning) - known)):
@@ -121,7 +121,7 @@ class Lineup:
             return None
         own = self.config.judge
         if own is not None and spec in (None, own.name):
-            choice = _Choice(self._with_shared_api(own), {"listed_judge": True})
+            choice = _Choice(self.with_shared_api(own), {"listed_judge": True})
         else:
             choice = self._choose(spec or "", JudgeConfig)
         return self._seat(choice, self._names([choice.config])[0], "judge", Defaults())
@@ -162,7 +162,7 @@ class Lineup:
         elif source.get("listed") in self._listed:
             choice = self._choose(source["listed"], ContestantConfig)
         elif "listed_judge" in source and self.config.judge is not None:
-            choice = _Choice(self._with_shared_api(self.config.judge), source)
+            choice = _Choice(self.with_shared_api(self.config.judge), source)
         else:
             raise InputError(
                 f"{stored.name} came from a settings file that no longer lists it. "
@@ -194,7 +194,7 @@ class Lineup:
         stored = config.model_dump(exclude_unset=True)
         return _Choice(config, {} if config.api else {"spec": stored})
 
-    def _with_shared_api(self, seat: SeatConfig) -> SeatConfig:
+    def with_shared_api(self, seat: SeatConfig) -> SeatConfig:
         shared, own = self.config.api, seat.api
         if "api" not in seat.model_fields_set:
             return seat.model_copy(update={"api": shared})
@@ -230,7 +230,10 @@ class Lineup:
         self._configs[role, name] = config
         native_reasoning = not {name, config.model}.isdisjoint(self.config.native_reasoning)
         notes: dict[str, Any] = {"system": defaults.system}
-        if tuned := self._find_tuned(config.model, self._earlier.get((role, name))):
+        tuned = self._find_tuned(config.model, self._earlier.get((role, name)))
+        # With an endpoint of its own, the seat means that server's model of this name.
+        is_served = config.speaks and config.api is not self.config.api
+        if tuned and (tuned.record.task.is_hosted or not is_served):
             config = underlying_seat(tuned, config, self.config.api, self._listed)
             notes |= {"tuned": tuned.label, "tuned_in": str(tuned.folder.resolve().parents[1])}
             adapter = tuned.folder / ADAPTER_NAME

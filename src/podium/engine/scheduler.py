@@ -92,18 +92,20 @@ class Scheduler:
         spent_before, started, ended = budget.spent, 0, 0
         rows_before = len(self._finished) / len(lanes)
         row_ended = asyncio.Event()
+        # The first row pays for all embedding, which says nothing about what later rows cost.
+        embedded_before = self._embedding_cost()
 
         def may_start() -> bool:
             running = started - ended
             if not ended:
-                per_row = spent_before / rows_before if rows_before else 0.0
+                per_row = (spent_before - embedded_before) / rows_before if rows_before else 0.0
                 return not running and budget.affords(per_row)
             # Running rows have paid part of their cost already, so this errs on the safe side.
             per_row = (budget.spent - spent_before) / ended
             return running <= ended and budget.affords((running + 1) * per_row)
 
         async def work() -> None:
-            nonlocal started, ended
+            nonlocal spent_before, started, ended
             while True:
                 while not may_start() and started > ended:
                     row_ended.clear()
@@ -115,10 +117,15 @@ class Scheduler:
                     return
                 started += 1
                 await together(self._play(job, counts) for job, counts in jobs)
+                if not ended:
+                    spent_before += self._embedding_cost() - embedded_before
                 ended += 1
                 row_ended.set()
 
         await together(work() for _ in range(max(self._width(lane) for lane, _ in lanes)))
+
+    def _embedding_cost(self) -> float:
+        return sum(call.cost or 0.0 for call in self._journal.paid_calls("embed/"))
 
     def _width(self, lane: Lane) -> int:
         limiters = {self._caller.lines[seat].limiter for seat in lane.seats}
