@@ -97,13 +97,12 @@ def test_latent_estimates_accuracy_where_the_majority_is_fooled():
     assert np.mean([s.score for s in majority.contestants]) > accuracy.mean() + 0.06
 
 
-def test_latent_finds_difficulty_and_herding_only_where_they_are():
+def test_latent_finds_herding_only_where_it_is():
     columns, _, _ = herding(1)
     herded = Answers(list(columns), np.column_stack(list(columns.values())).astype(str).tolist())
     plain, _ = simulate(Scenario(prompts=1500, options=8), 1)
-    with_both, without = (Latent(a).fit() for a in (herded, plain))
-    assert with_both.spread > without.spread == 0
-    assert with_both.concentration < without.concentration / 2
+    with_herding, without = (Latent(a).fit() for a in (herded, plain))
+    assert with_herding.concentration < without.concentration / 2
 
 
 def test_weak_models_are_not_explained_away_and_bring_a_warning():

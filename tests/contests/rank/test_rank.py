@@ -46,7 +46,8 @@ def graded(request):
     if not sums:
         return None
     first, second = map(int, sums[0])
-    return f"Answer: {first + second + accuracy * (random.Random(first * accuracy).randrange(100) >= accuracy)}"
+    is_wrong = random.Random(first * accuracy).randrange(100) >= accuracy
+    return f"Answer: {first + second + accuracy * is_wrong}"
 
 
 def rebuilt(run):
@@ -158,7 +159,7 @@ def test_prompts_are_sent_as_written_and_paid_for_once(serve, prompts):
     sent = questions_sent(server)
     assert (first.rows, second.rows, len(sent)) == (20, 40, 160)
     assert {r.texts for r in sent} == {(line,) for line in Path(prompts).read_text().split("\n")}
-    assert second.ranking[2:] == ["fake-acc65", "fake-acc50"]
+    assert second.ranking[:2] == ["fake-acc95", "fake-acc80"]
     assert second.contestants[0].tokens.input > 0
     assert podium.resume("run", report=False).ranking == second.ranking
     assert len(questions_sent(server)) == 160

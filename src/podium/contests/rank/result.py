@@ -85,7 +85,9 @@ class RankResult(RunResult):
                 placings = {s.name: Placing(s.score, None, 1, size) for s in self.contestants}
                 break
             placings[score.name] = Placing(score.score, None, best, worst)
-        return Headline(tables.SCORE_NAMES[self.method or "greedy"].lower(), placings, figures.percent)
+        return Headline(
+            tables.SCORE_NAMES[self.method or "greedy"].lower(), placings, figures.percent
+        )
 
     def files(self) -> dict[str, Path]:
         return super().files() | ({"To label": self.label_sheet} if self.label_sheet else {})
