@@ -31,7 +31,9 @@ _NO_MODELS = {
     *KEY_NAMES,
     *(name for role in NAMES if role != "answer" for name in NAMES[role]),
     "row",
+    "note",
     "notes",
+    "remarks",
     "comment",
     "comments",
 } - {"q"}

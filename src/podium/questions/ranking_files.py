@@ -52,7 +52,7 @@ def read_truth(source: Any) -> dict[str, float]:
     truth: dict[str, float] = {}
     for model, score in pairs:
         if truth.setdefault(model, score) != score:
-            raise InputError(f"{name} lists {model} twice.")
+            raise InputError(f"{name} lists {model!r} twice.")
     if not truth:
         raise InputError(f"{name} lists no models.")
     return truth

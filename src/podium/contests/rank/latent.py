@@ -94,7 +94,7 @@ class Latent:
         trust = min(1.0, MOST_TRUSTED_ROWS / weights.sum())
         state_weights, accuracy = weights[self._rows], np.zeros(self._models)
         # How many answers are given by one model, by two, and so on.
-        herds = np.bincount(self._sizes, state_weights, self._models + 1)
+        herds = np.bincount(self._sizes, state_weights, self._models + 1).astype(np.float64)
         for _ in range(steps):
             by_size, grid_given_size = _over_difficulty(abilities, difficulties)
             posterior, evidence = self._posterior(abilities, concentration, by_size)
