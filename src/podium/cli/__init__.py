@@ -1,5 +1,6 @@
 """The `podium` command. Each command's file imports its heavy parts only when it runs."""
 
+import gc
 import io
 import logging
 import os
@@ -32,6 +33,8 @@ from podium.cli import (
 from podium.errors import PodiumError, StorageError
 from podium.text import printable
 from podium.version import __version__
+
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -76,6 +79,8 @@ for command in (
 
 
 def main() -> None:
+    # The collector would otherwise keep walking the modules and questions, which all stay.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Literal
 
@@ -44,21 +45,27 @@ class Prompt(Record, frozen=True):
             "choices": choices,
             "context": question.context,
         }
-        template = self.template
-        if self.drops_empty_lines:
-            template = "\n".join(
-                line
-                for line in template.split("\n")
-                if all(values[name] for name in _placeholders(line))
-            )
-        # One pass, so that a placeholder inside a question stays text.
-        asked = _PLACEHOLDER.sub(lambda match: match[1] or match[2] or values[match[3]], template)
+        empty = [name for name, value in values.items() if not value and self.drops_empty_lines]
+        asked = _as_format(self.template, *empty).format_map(values)
         system = (Message("system", self.system),) if self.system else ()
         return Request(
             (*system, *self.example, Message("user", asked)),
             answer_tokens=self.answer_tokens,
             fields={"category": question.category, "clue": in_full(question)},
         )
+
+
+@lru_cache(maxsize=64)
+def _as_format(template: str, *empty: str) -> str:
+    """For `str.format`, without the lines that hold an `empty` placeholder."""
+    lines = [line for line in template.split("\n") if set(_placeholders(line)).isdisjoint(empty)]
+    # Splitting gives text, then the pattern's three groups, and so on.
+    parts = _PLACEHOLDER.split("\n".join(lines))
+    return "".join(
+        f"{{{part}}}" if place % 4 == 3 else part.replace("{", "{{").replace("}", "}}")
+        for place, part in enumerate(parts)
+        if part
+    )
 
 
 class Prompts(Record, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -85,7 +86,9 @@ class Quiz:
         return Lane(contestant.name, total, seats, self._jobs(contestant, questions))
 
     def _jobs(self, contestant: Contestant, questions: Sequence[Question]) -> Iterator[Job]:
-        for key, question in self._trials(contestant, questions):
+        # In the order of their keys, each commit touches few pages of the journal's indexes.
+        in_order = sorted(questions, key=attrgetter("id"))
+        for key, question in self._trials(contestant, in_order):
             size = len(question.text) + len(question.context)
             yield Job(key, partial(self.play, question, contestant), size)
 
