@@ -122,6 +122,17 @@ def test_a_tuned_seat_is_not_its_base_and_notices_a_changed_base(tune_tiny, fold
     assert "have changed since amy@1 was tuned" in caplog.text
 
 
+def test_a_listed_tuned_seat_stays_local_unless_it_has_its_own_endpoint(tune_tiny, folder):
+    tune_tiny(epochs=1)
+    (folder / "podium.yaml").write_text(
+        "api: {base_url: 'http://127.0.0.1:1/shared'}\n"
+        "contestants: [amy, {name: served, model: amy, api: {base_url: 'http://127.0.0.1:1/own'}}]"
+    )
+    amy, served = (seat.model.info for seat in Lineup(None).contestants([], Defaults()))
+    assert (amy.provider, amy.version.split()[0]) == ("hf", "amy@1")
+    assert (served.endpoint, served.name) == ("http://127.0.0.1:1/own", "amy")
+
+
 def test_a_model_without_a_chat_template_is_tuned_too(clues, folder):
     save_tiny_model(folder / "base", "gpt2", template=None)
     result = tune(clues, "hf/./base", name="amy", n=10, learning_rate=0.02, report=False)

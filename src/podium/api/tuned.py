@@ -12,6 +12,7 @@ from podium.errors import InputError
 from podium.models.base import HasTokenizer, Model, Tokenizer
 from podium.questions.split import question_key
 from podium.records import Question, Reply, Request
+from podium.report.figures import dollars
 from podium.text import count_of, listed
 from podium.tuning.store import Tuned
 
@@ -40,7 +41,14 @@ class _CountingTunedModel(TunedModel):
 
 
 def as_tuned(model: Model, tuned: Tuned) -> TunedModel:
-    record = tuned.record
+    record, base = tuned.record, tuned.record.task.base
+    logger.info(
+        "%s is %s, tuned on %s. Cost of tuning: %s.",
+        tuned.label,
+        base.full_name,
+        count_of(len(record.trained_on), "question"),
+        dollars(record.cost, local=base.local),
+    )
     if not model.info.version.startswith(record.weights_version):
         logger.warning(
             "The files in %s have changed since %s was tuned on them. Unless they were only "

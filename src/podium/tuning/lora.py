@@ -1,5 +1,6 @@
 """Trains a LoRA adapter on this machine."""
 
+import io
 import logging
 import math
 import time
@@ -12,7 +13,7 @@ import peft
 import torch
 
 from podium.engine.folder import write_whole, writing_to
-from podium.errors import CallError, InputError
+from podium.errors import CallError, InputError, StorageError
 from podium.models.hf import devices
 from podium.models.hf.checkpoint import Checkpoint
 from podium.models.hf.network import Network, load_tokenizer, load_weights
@@ -65,6 +66,8 @@ def encode(example: Example, network: Network, arguments: dict[str, Any]) -> Enc
             f"The example from row {example.question.row} has {len(tokens):,} tokens, and the "
             f"model's window holds {network.window:,}. Shorten or remove it."
         )
+    if max(tokens) >= network.vocabulary_size:
+        raise InputError("The tokenizer has tokens that the model lacks. Set tokenizer to its own.")
     # What a template puts before an answer, such as an empty block of thoughts, is learnt too.
     asked = chat.prompt(example.prompt, arguments).tokens
     differences = (i for i, (a, b) in enumerate(zip(asked, tokens, strict=False)) if a != b)
@@ -115,9 +118,11 @@ class _Trainer:
             if time.monotonic() - saved >= SAVE_EVERY_S:
                 self._save(folder / STATE_NAME, losses)
                 saved = time.monotonic()
-        with writing_to(folder):
+        try:
             # The default would ask the Hub whether the vocabulary has changed.
             self._model.save_pretrained(folder / ADAPTER_NAME, save_embedding_layers=False)
+        except Exception as error:  # safetensors has its own kind for a full disk.
+            raise StorageError(f"Cannot write to {folder}: {shorten(str(error), 200)}") from None
         write_whole(folder / ADAPTER_NAME / "README.md", None)  # peft's blank model card.
         tokens = sum(len(row.tokens) for row in self._training) * self._recipe.epochs
         return Outcome(tuple(losses), tokens)
@@ -183,9 +188,10 @@ class _Trainer:
             "losses": msgspec.json.encode(losses).decode(),
         }
         unfinished = path.with_suffix(".tmp")
+        # Through memory, since torch hides the system's error when a write fails.
+        torch.save(state, data := io.BytesIO())
         with writing_to(path):
-            with unfinished.open("wb") as file:
-                torch.save(state, file)
+            unfinished.write_bytes(data.getbuffer())
             unfinished.replace(path)
 
     def _restore(self, path: Path) -> list[Loss]:

@@ -1,5 +1,6 @@
 """A real scheduler and two worker processes, which listen on 127.0.0.1 alone."""
 
+import importlib
 import json
 import os
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 import torch
-from distributed import Client
+from distributed import Client, fire_and_forget
 
 from tests.support.runs import wait_until
 from tests.support.tiny_models import save_tiny_model
@@ -56,6 +57,11 @@ class RunningCluster:
         )
 
 
+def _import_ahead():
+    """A lambda travels by value, and the workers cannot import this file."""
+    return lambda: bool(importlib.import_module("sentence_transformers"))
+
+
 @contextmanager
 def running_cluster(folder, workers):
     with ExitStack() as stack:
@@ -68,6 +74,10 @@ def running_cluster(folder, workers):
         cluster.client = Client(cluster.address, set_as_default=False)
         stack.callback(cluster.client.close)
         cluster.client.wait_for_workers(len(workers), timeout=120)
+        # The workers do their slow imports while this process plays its own runs.
+        for name in workers:
+            imports = cluster.client.submit(_import_ahead(), workers=[name], pure=False)
+            fire_and_forget(imports)
         yield cluster
 
 

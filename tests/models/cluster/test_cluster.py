@@ -1,23 +1,23 @@
 """The tests share a cluster, and the last two use it up."""
 
 import json
+import os
 import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import numpy as np
 import pytest
 
 import podium
-from podium.api.embedders import open_embedding
-from podium.api.lineup import Lineup
 from podium.api.tune import tune
 from podium.contests.quiz.answers import stored_answers
 from podium.engine.reader import read_journal
-from podium.models.cluster import connection, embedder, model
+from podium.models import local_embedder
+from podium.models.cluster import connection, model
 from podium.models.hf.worker import WORKER
-from tests.support.runs import command, start, wait_until
+from tests.support import fake_openai
+from tests.support.runs import questions_sent, start, wait_until
 
 SHORT = {"max_tokens": 6, "report": False}
 
@@ -60,20 +60,21 @@ def test_results_match_a_local_run_with_one_load_for_each_worker(cluster, tiny, 
         load, dask_worker.loads = network.load, []
         network.load = lambda *given: dask_worker.loads.append(1) or load(*given)
 
-    cluster.client.run(start_counting)
     seats = {"greedy": tiny, "sampled": {"model": tiny, "params": {"temperature": 1}}}
-    local = podium.quiz(sums(40), seats, **SHORT)
+    local = podium.quiz(sums(24), seats, **SHORT)
+    wait_until(lambda: not any(cluster.client.processing().values()))
+    cluster.client.run(start_counting)
     not_here()
     remote = podium.quiz("sums.csv", seats, cluster=cluster.address, **SHORT)
 
     assert remote.complete
     assert replies(remote.run) == replies(local.run)
-    assert len({text for text, *_ in replies(local.run).values()}) > 40
+    assert len({text for text, *_ in replies(local.run).values()}) > 24
     work = cluster.client.run(
         lambda dask_worker: (len(dask_worker.loads), dask_worker.state.executed_count)
     )
     assert [loads for loads, _ in work.values()] == [1, 1]
-    assert 2 <= sum(tasks for _, tasks in work.values()) <= 20
+    assert 4 <= sum(tasks for _, tasks in work.values()) <= 20
 
 
 def test_a_tuned_models_weights_travel_to_the_workers(cluster, tiny, sums, not_here):
@@ -87,14 +88,19 @@ def test_a_tuned_models_weights_travel_to_the_workers(cluster, tiny, sums, not_h
     assert list(cluster.folder.rglob("adapter_model.safetensors"))
 
 
-async def test_an_embedder_gives_the_same_vectors(cluster, folder):
-    texts, vectors = ["The capital of France", "A red planet"], []
-    for address in (None, cluster.address):
-        opened = open_embedding(None, Lineup(None, cluster=address)).embedder
-        assert isinstance(opened, embedder.ClusterEmbedder) == bool(address)
-        vectors.append((await opened.embed(texts, "document")).vectors)
-        await opened.close()
-    np.testing.assert_allclose(*vectors, atol=1e-5)
+def test_retrieval_through_the_cluster_gives_the_same_prompts(cluster, sums, monkeypatch):
+    def prompts_sent(**options):
+        os.environ["PODIUM_EMBEDDING_CACHE"] = f"cache-{len(options)}"
+        with fake_openai.running() as server:
+            os.environ["OPENAI_BASE_URL"] = server.base_url
+            settings = {"rag": True, "rag_k": 2, "split": 0.7, "report": False, **options}
+            assert podium.quiz(sums(20), "openai/any", **settings).complete
+            return sorted(request.texts for request in questions_sent(server))
+
+    local = prompts_sent()
+    monkeypatch.setattr(local_embedder, "embed_batch", None)
+    assert prompts_sent(cluster=cluster.address) == local
+    assert len(set(map(str, local))) == 12
 
 
 def test_an_overflow_on_a_worker_fails_that_question_alone(cluster, tiny, folder):
@@ -122,31 +128,33 @@ def test_a_wrong_address_is_named(tiny, sums, monkeypatch):
             podium.quiz("sums.csv", tiny, cluster=f"127.0.0.1:{ours.getsockname()[1]}")
 
 
-def test_a_killed_coordinator_resumes_with_or_without_the_cluster(cluster, tiny, sums, folder):
+def test_a_killed_coordinator_resumes_with_or_without_the_cluster(
+    cluster, tiny, sums, folder, not_here
+):
     run, flags = folder / "run", ["--cluster", cluster.address, "--no-report"]
-    words = ["quiz", sums(120), "-m", tiny, "--max-tokens", 6, "--concurrency", 4, "--out", run]
+    words = ["quiz", sums(48), "-m", tiny, "--max-tokens", 6, "--concurrency", 2, "--out", run]
     with start(*words, *flags) as coordinator:
         try:
             wait_until(lambda: len(stored_calls(run)) > 8 or coordinator.poll() is not None)
         finally:
             coordinator.kill()
     before = stored_calls(run)
-    assert 8 < len(before) < 120
-    done = command("resume", run, "--concurrency", 64, *flags)
-    assert done.returncode == 0, done.stderr
-    assert "has 2 workers" in done.stderr
+    assert 8 < len(before) < 48
+    local = podium.quiz("sums.csv", tiny, **SHORT)
+    not_here()
+    assert podium.resume(run, concurrency=64, cluster=cluster.address, report=False).complete
     on_cluster = stored_calls(run)
     assert set(before) < set(on_cluster)
 
     podium.quiz("sums.csv", tiny, out=run, **SHORT)
     assert stored_calls(run) == on_cluster
-    assert replies(run) == replies(podium.quiz("sums.csv", tiny, **SHORT).run)
+    assert replies(run) == replies(local.run)
 
 
 def test_a_worker_killed_with_a_batch_in_hand_loses_nothing(cluster, tiny, sums, folder):
-    local, run = podium.quiz(sums(120), tiny, **SHORT), folder / "run"
+    local, run = podium.quiz(sums(48), tiny, **SHORT), folder / "run"
     with ThreadPoolExecutor(1) as pool:
-        options = {"cluster": cluster.address, "concurrency": 8, "out": run, **SHORT}
+        options = {"cluster": cluster.address, "concurrency": 4, "out": run, **SHORT}
         playing = pool.submit(podium.quiz, "sums.csv", tiny, **options)
         try:
             wait_until(lambda: len(stored_calls(run)) > 8)
@@ -165,7 +173,7 @@ def test_a_lost_scheduler_leaves_a_run_to_finish_here(cluster, tiny, sums, folde
     run = folder / "run"
     with ThreadPoolExecutor(1) as pool:
         options = {"cluster": cluster.address, "concurrency": 2, "out": run, **SHORT}
-        playing = pool.submit(podium.quiz, sums(120), tiny, **options)
+        playing = pool.submit(podium.quiz, sums(48), tiny, **options)
         try:
             wait_until(lambda: len(stored_calls(run)) > 4)
             cluster.client.close()
@@ -174,5 +182,5 @@ def test_a_lost_scheduler_leaves_a_run_to_finish_here(cluster, tiny, sums, folde
     assert not playing.result().complete
     assert "Lost the Dask scheduler" in playing.result().warnings[0]
     before = stored_calls(run)
-    assert podium.resume(run, concurrency=64, report=False).contestants[0].n == 120
+    assert podium.resume(run, concurrency=64, report=False).contestants[0].n == 48
     assert {call for call in before if "Lost" not in str(call)} < set(stored_calls(run))

@@ -9,13 +9,13 @@ from podium.report import figures
 from podium.report.result import RunResult, data_frame
 from podium.report.tables import Table, table_of
 from podium.text import count_of
-from podium.tuning.record import Loss
+from podium.tuning.record import Loss, Recipe
 from podium.tuning.store import Tuned
 
 if TYPE_CHECKING:
     import pandas
 
-_MOST_ROWS = 10
+_MOST_ROWS = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +29,8 @@ class TuneResult(RunResult):
     source: str
     examples: int
     validation_examples: int
-    epochs: int
+    split: str | None
+    recipe: Recipe
     local: bool
     trained_tokens: int | None = None
     losses: tuple[Loss, ...] = ()
@@ -38,9 +39,17 @@ class TuneResult(RunResult):
     model: str | None = None
 
     def describe(self) -> str:
+        recipe = self.recipe
+        named = {
+            "split": self.split,
+            "batch size": recipe.batch_size,
+            "learning rate": recipe.learning_rate,
+            "LoRA rank": recipe.lora_rank,
+        }
+        settings = [f"{name} {value}" for name, value in named.items() if value]
         return (
-            f"{self.base}, on {count_of(self.examples, 'question')} from {self.source}, "
-            f"for {count_of(self.epochs, 'epoch')}."
+            f"{self.base}, on {count_of(self.examples, 'question')} from {self.source}: "
+            f"{', '.join([count_of(recipe.epochs, 'epoch'), *settings])}."
         )
 
     def tables(self) -> list[Table]:
@@ -49,7 +58,7 @@ class TuneResult(RunResult):
         tokens = figures.MISSING if self.trained_tokens is None else f"{self.trained_tokens:,}"
         row = [f"{self.name}@{self.version}", tokens, figures.dollars(self.cost, local=self.local)]
         notes = ["Give --training-price to see the cost."] if self.cost is None else []
-        cost = Table("Cost", ["Model", "Tokens trained on", "Cost"], [row], notes)
+        cost = Table("Cost", ["Model", "Tokens", "Cost"], [row], notes)
         return [self._loss_table(), cost] if self.losses else [cost]
 
     def to_dict(self) -> dict[str, Any]:
@@ -119,7 +128,8 @@ def summarize(tuned: Tuned) -> TuneResult:
         source=record.source,
         examples=len(record.trained_on),
         validation_examples=record.validation_examples,
-        epochs=record.task.recipe.epochs,
+        split=record.split,
+        recipe=record.task.recipe,
         local=record.task.base.local,
         trained_tokens=outcome.trained_tokens,
         losses=outcome.losses,

@@ -80,15 +80,21 @@ class Cluster:
 
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
+        client: Any = None
         try:
-            return await Client(  # type: ignore[no-untyped-call]
+            client = Client(  # type: ignore[no-untyped-call]
                 self.address, asynchronous=True, set_as_default=False, timeout=CONNECT_TIMEOUT_S
             )
+            return await client
         except Exception as error:  # Among them those of TLS, and of Dask's own settings.
+            with suppress(Exception):
+                await client.close(timeout=1)
+            advice = "Check --cluster, and that the scheduler is running."
+            if self.address.startswith("tls:"):
+                advice += " TLS needs the DASK_DISTRIBUTED__COMM__TLS__ variables."
             raise FatalError(
                 Cause.UNREACHABLE,
-                f"Cannot reach the Dask scheduler at {self.address}: {_said(error)} "
-                "Check --cluster, and that the scheduler is running.",
+                f"Cannot reach the Dask scheduler at {self.address}: {_said(error)} {advice}",
             ) from None
 
     async def _sorting_errors(self, client: Any, call: Awaitable[T]) -> T:
