@@ -1,6 +1,5 @@
 """A real scheduler and two worker processes, which listen on 127.0.0.1 alone."""
 
-import importlib
 import json
 import os
 import subprocess
@@ -12,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 import torch
-from distributed import Client, fire_and_forget
+from distributed import Client
 
 from tests.support.runs import wait_until
 from tests.support.tiny_models import save_tiny_model
@@ -57,11 +56,6 @@ class RunningCluster:
         )
 
 
-def _import_ahead():
-    """A lambda travels by value, and the workers cannot import this file."""
-    return lambda: bool(importlib.import_module("sentence_transformers"))
-
-
 @contextmanager
 def running_cluster(folder, workers):
     with ExitStack() as stack:
@@ -74,10 +68,6 @@ def running_cluster(folder, workers):
         cluster.client = Client(cluster.address, set_as_default=False)
         stack.callback(cluster.client.close)
         cluster.client.wait_for_workers(len(workers), timeout=120)
-        # The workers do their slow imports while this process plays its own runs.
-        for name in workers:
-            imports = cluster.client.submit(_import_ahead(), workers=[name], pure=False)
-            fire_and_forget(imports)
         yield cluster
 
 

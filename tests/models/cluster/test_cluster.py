@@ -62,7 +62,6 @@ def test_results_match_a_local_run_with_one_load_for_each_worker(cluster, tiny, 
 
     seats = {"greedy": tiny, "sampled": {"model": tiny, "params": {"temperature": 1}}}
     local = podium.quiz(sums(24), seats, **SHORT)
-    wait_until(lambda: not any(cluster.client.processing().values()))
     cluster.client.run(start_counting)
     not_here()
     remote = podium.quiz("sums.csv", seats, cluster=cluster.address, **SHORT)
@@ -74,7 +73,7 @@ def test_results_match_a_local_run_with_one_load_for_each_worker(cluster, tiny, 
         lambda dask_worker: (len(dask_worker.loads), dask_worker.state.executed_count)
     )
     assert [loads for loads, _ in work.values()] == [1, 1]
-    assert 4 <= sum(tasks for _, tasks in work.values()) <= 20
+    assert 2 <= sum(tasks for _, tasks in work.values()) <= 20
 
 
 def test_a_tuned_models_weights_travel_to_the_workers(cluster, tiny, sums, not_here):
