@@ -149,7 +149,7 @@ def test_any_text_gives_settings_or_an_error_that_names_the_file(folder, text):
 
 
 def test_the_example_plans_a_run_without_keys(folder):
-    example = Path(__file__).parents[2] / "examples" / "podium.yaml"
+    example = Path(__file__).parents[2] / "examples" / "hosted.yaml"
     plan = command_json("quiz", "--config", example, "--dry-run")
     assert [seat["calls"] for seat in plan["seats"]] == [40, 40, 40, 40, 480]
     assert [seat["cost"] > 0 for seat in plan["seats"]] == [False, True, True, True, True]
