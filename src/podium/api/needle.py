@@ -20,7 +20,7 @@ from podium.api.wiring import Wiring
 from podium.contests.needle import grid, prompts
 from podium.contests.needle.play import Needle
 from podium.contests.needle.result import NeedleResult
-from podium.contests.needle.scoring import strict_score
+from podium.contests.needle.scoring import lenient_score, strict_score
 from podium.contests.needle.setup import Documents, NeedleSetup
 from podium.contests.needle.summary import summarize
 from podium.contests.needle.tasks import CLASSIC, OwnNeedle, TaskName, own_task
@@ -165,6 +165,8 @@ def _own_needle(settings: NeedleSettings) -> OwnNeedle | None:
         raise InputError("--key-phrase goes with your own --needle, or with --preset slm.")
     if own and settings.task != "single":
         raise InputError(f"--task {settings.task} makes its own needles. Leave out --needle.")
+    if own and lenient_score(own_task(own, 0), own.question):
+        logger.warning("The question contains the answer, so a reply that repeats it will score.")
     if own and not strict_score(own_task(own, 0), own.needle):
         logger.warning("The needle does not contain the answer word for word. Is that meant?")
     return own
@@ -173,7 +175,7 @@ def _own_needle(settings: NeedleSettings) -> OwnNeedle | None:
 def _read_haystack(path: Path, longest: int, own: OwnNeedle | None) -> list[Documents]:
     wanted, texts, size = longest * _CHARACTERS_PER_TOKEN, [], 0
     with closing(read_documents(path)) as documents:
-        for document in filter(None, documents):
+        for document in (text for _, text in documents if text):
             texts.append(document)
             if (size := size + len(document)) >= wanted:
                 break
@@ -182,6 +184,11 @@ def _read_haystack(path: Path, longest: int, own: OwnNeedle | None) -> list[Docu
         raise InputError(f"{path} holds no text. Give a text file, or a folder of them.")
     if own and " ".join(own.needle.split()) in " ".join(text.split()):
         raise InputError(f"{path} already contains the needle. Take it out, or choose another.")
+    if own and strict_score(own_task(own, 0)._replace(answers=[own.key_phrase]), text):
+        logger.warning(
+            "The haystack itself contains %r, so a reply can score without finding the needle.",
+            own.key_phrase,
+        )
     return [Documents(text)]
 
 

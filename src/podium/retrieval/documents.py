@@ -1,7 +1,6 @@
 """Reads a folder of text documents as chunks that fit an embedder's window."""
 
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 
 from podium.engine.folder import is_folder
@@ -10,7 +9,6 @@ from podium.models.embedder import Embedder
 from podium.questions import limits
 from podium.questions.documents import read_documents
 from podium.retrieval.chunks import MOST_CHUNK_TOKENS, Chunk, distinct, document_chunks
-from podium.text import count_of, shorten, well_formed
 
 logger = logging.getLogger("podium")
 
@@ -32,7 +30,9 @@ def read_chunks(path: Path, embedder: Embedder, quiz_file: str | None = None) ->
         return len(text) <= most * _MOST_CHARACTERS_PER_TOKEN and embedder.count(text) <= most
 
     chunks: list[Chunk] = []
-    for name, text in _named_documents(path):
+    size = 0
+    for name, text in read_documents(path):
+        limits.check_size(str(path), size := size + len(text), limits.MAX_BYTES, "characters")
         if str((path / name if path.is_dir() else path).resolve()) == quiz_file:
             logger.info("Left out of the documents: %s, which is the quiz itself.", name)
             continue
@@ -41,23 +41,3 @@ def read_chunks(path: Path, embedder: Embedder, quiz_file: str | None = None) ->
     if not chunks:
         raise InputError(f"{path} holds no text. Give text documents, or a question file.")
     return distinct(chunks)
-
-
-def _named_documents(path: Path) -> Iterator[tuple[str, str]]:
-    if not path.is_dir():
-        yield from ((well_formed(path.name), text) for text in read_documents(path))
-        return
-    found = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
-    visible = [name for name in found if not any(part.startswith(".") for part in name.parts)]
-    unread, size = [], 0
-    for name in visible:
-        try:
-            text = "".join(read_documents(path / name))
-        except InputError:
-            unread.append(well_formed(name.as_posix()))
-            continue
-        limits.check_size(str(path), size := size + len(text), limits.MAX_BYTES, "characters")
-        yield well_formed(name.as_posix()), text
-    if unread:
-        files, names = count_of(len(unread), "file"), shorten(", ".join(unread), 100)
-        logger.warning("Left out %s that cannot be read as text: %s.", files, names)

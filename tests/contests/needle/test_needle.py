@@ -10,7 +10,7 @@ import podium
 from podium.api.needle import NeedleOptions, NeedleSettings
 from podium.contests.needle.tasks import CLASSIC
 from tests.support.browser import CHROMIUM, open_page
-from tests.support.fake_openai import error_response, json_response
+from tests.support.fake_openai import completion_response, error_response, json_response
 from tests.support.needles import NEEDLE, context_of, reader, serving
 from tests.support.runs import command, command_json, questions_sent
 
@@ -79,6 +79,63 @@ def test_an_overflow_is_not_tested_and_a_silent_cut_is_failed(serve):
     ]
     assert result.complete
     assert "prompt truncated" in result.warnings[0]
+    assert "cover different lengths" in " ".join(result.tables()[0].notes)
+
+
+def test_a_length_that_failed_is_not_a_drop(serve):
+    def respond(request):
+        if 900 < len(request.texts[-1].split()) < 1000:
+            return error_response(400, "invalid_request_error", "No")
+        return reader()(request.texts[-1])
+
+    serve(respond=respond)
+    result = play()
+    assert [one.n for one in result.contestants[0].by_length] == [3, 0, 3]
+    assert result.tables()[1].rows[0][1] == "500 or more"
+
+
+def test_an_answer_given_before_the_token_limit_is_found_and_judged(serve):
+    def respond(request):
+        if request.model.startswith("judge"):
+            return '{"score": 10}'
+        said = BLIND_TO_THE_MIDDLE(request.texts[-1])
+        return completion_response(request, f"{said} Question: What is the", "length")
+
+    serve(respond=respond)
+    result = play(judge="openai/judge")
+    scores = [(cell.found, cell.strict, cell.judge_score) for cell in result.cells]
+    assert scores == [(1, 1, 10), (0, 0, None), (1, 1, 10)] * 3
+    assert (result.contestants[0].ran_on, result.contestants[0].no_answer) == (6, 3)
+    again = command_json("judge", "run", "--judge", "openai/judge2", "--no-report")
+    assert [verdict["correct"] for verdict in again["verdicts"]] == [True, False, True] * 3
+
+
+def test_a_refused_system_prompt_is_left_out_unless_it_is_the_users(serve):
+    def respond(request):
+        if request.body["messages"][0]["role"] == "system":
+            return error_response(400, "BadRequestError", "System role not supported")
+        return reader()(request.texts[-1])
+
+    server = serve(respond=respond)
+    result = play()
+    assert (result.contestants[0].n, result.contestants[0].accuracy) == (9, 1)
+    assert all(0.97 * cell.length <= cell.tokens <= cell.length for cell in result.cells)
+    assert result.warnings == ["a does not accept a system prompt, so none was sent."]
+    server.requests.clear()
+    assert play(repeats=2).contestants[0].n == 18
+    assert sum(bool(NEEDLE.search(request.texts[-1])) for request in server.requests) == 9
+    with pytest.raises(podium.InputError, match="System role not supported"):
+        play(system="Mine.", out="own")
+
+
+def test_an_answer_that_stands_outside_the_needle_is_warned_of(folder, caplog):
+    (folder / "sky.txt").write_text("The stars turn. " * 300 + "So said Ptolemy.")
+    models = [lambda category, clue: "?"]
+    play(models, haystack="sky.txt", **OWN)
+    assert "The haystack itself contains 'Ptolemy'" in caplog.text
+    assert "The question contains" not in caplog.text
+    play(models, out="again", **OWN | {"question": "Is it Ptolemy or Polly?"})
+    assert "The question contains the answer" in caplog.text
 
 
 def test_a_folder_is_read_in_order_in_any_encoding_and_repeated(serve, folder, caplog):
@@ -88,7 +145,10 @@ def test_a_folder_is_read_in_order_in_any_encoding_and_repeated(serve, folder, c
     (folder / "docs" / "a.txt").write_text("First, Zürich.", "utf-16")
     (folder / "docs" / "c.pdf").write_bytes(b"%PDF-1.7")
     (folder / "docs" / ".hidden").write_text("Never.")
-    result = play(haystack="docs", lengths=[300], depths=[100])
+    podium.needle([lambda category, clue: "?"], lengths=[300], depths=[0], out="docs/a-run")
+    with caplog.at_level(logging.INFO, "podium"):
+        result = play(haystack="docs", lengths=[300], depths=[100])
+    assert "1.md: The file is not UTF-8" in caplog.text
     opening = "First, Zürich.\n\nSecond, the café.\nIt was “shut”.\n\nFirst,"
     assert context_of(server.requests[-1].texts[-1]).startswith(opening)
     assert "was repeated" in result.warnings[0]

@@ -1,5 +1,6 @@
 """What is sent matters most here: a needle that always lands first still scores plausibly."""
 
+import dataclasses
 import random
 import re
 
@@ -88,6 +89,33 @@ def test_a_services_lengths_are_calibrated_from_journalled_probes(serve):
     assert (result.contestants[0].counted, len(server.requests)) == ("calibrated", 1 + 4 + 4)
     podium.needle(["openai/a"], repeats=2, **options)
     assert len(server.requests) == 1 + 4 + 8
+
+
+def test_a_tokenizer_allows_for_the_services_template_and_a_wrong_one_is_noticed(serve):
+    file = find_source(TOKENIZERS[0], None, "tokenizer.json").folder / "tokenizer.json"
+    tokenizer = Tokenizer.from_file(str(file))
+    options = {"lengths": [500], "depths": [50], "tokenizer": file, "report": False}
+    server = serve(count_tokens=lambda text: len(tokenizer.encode(text)) + 20)
+    result = podium.needle(["openai/a"], **options)
+    read = sum(map(server.config.count_tokens, server.requests[-1].texts))
+    assert 485 <= result.cells[0].tokens == read <= 500
+    assert result.warnings == []
+    server.config = dataclasses.replace(server.config, count_tokens=lambda text: len(text) // 3)
+    assert "missed the length" in podium.needle(["openai/a"], **options).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "haystack",
+    [CHINESE[:2500] + ENGLISH * 2, ENGLISH[:30_000] + CHINESE],
+    ids=["chinese-first", "english-first"],
+)
+def test_a_change_of_script_is_not_taken_for_a_cut(serve, folder, haystack):
+    serve(count_tokens=lambda text: sum(1 if letter.isascii() else 8 for letter in text) // 4)
+    (folder / "mixed.txt").write_text(haystack, encoding="utf-8")
+    options = {"lengths": "1k,8k,32k", "depths": [50], "report": False}
+    result = podium.needle(["openai/a"], haystack="mixed.txt", **options)
+    assert [cell.status for cell in result.cells] == ["scored"] * 3
+    assert result.cells[-1].tokens == pytest.approx(32_000, rel=0.25)
 
 
 @pytest.mark.parametrize(

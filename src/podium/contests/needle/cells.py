@@ -15,7 +15,6 @@ from podium.contests.needle.tasks import own_task
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.errors import Cause
-from podium.judging.judges import no_answer_cause
 from podium.records import Failure, Reply, SavedAnswer, Verdict
 
 Status = Literal["scored", "not_tested", "failed", "pending"]
@@ -32,8 +31,7 @@ class Run:
 
     @property
     def no_answer(self) -> str | None:
-        reply = self.attempt.reply if self.attempt else None
-        return no_answer_cause(reply) if reply and self.status == "scored" else None
+        return self.attempt.no_answer if self.attempt and self.status == "scored" else None
 
     def score(self, kind: Literal["strict", "lenient"]) -> float | None:
         if self.status != "scored":
@@ -139,7 +137,7 @@ def saved_answers(journal: JournalReader) -> list[SavedAnswer]:
                     reply.text,
                     run.cell.contestant,
                     run.cell.repeat,
-                    reply.ending,
+                    "finished" if run.attempt.ran_on else reply.ending,
                     earlier=run.attempt.verdict or Verdict(run.score("lenient") == 1, "rule"),
                 )
             )

@@ -38,11 +38,15 @@ def charts(result: NeedleResult, manifest: Manifest) -> dict[str, Draw]:
 def write_report(result: NeedleResult, journal: JournalReader, *, redact: bool = False) -> Path:
     manifest = journal.required_manifest()
     setup = manifest.read_setup(NeedleSetup)
+    stored = stored_runs(journal, manifest)
     cells = [
         vars(cell) | {"runs": [] if redact else [_shown(run, setup, manifest.seed) for run in runs]}
-        for cell, runs in by_cell(stored_runs(journal, manifest))
+        for cell, runs in by_cell(stored)
     ]
     systems = {seat.name: seat.system for seat in manifest.contestants}
+    systems |= {
+        run.cell.contestant: "" for run in stored if run.attempt and run.attempt.without_system
+    }
 
     def without_haystack(answer: AnswerRow) -> tuple[Message, ...]:
         own = systems[answer["contestant"]]
@@ -73,6 +77,7 @@ def _shown(run: Run, setup: NeedleSetup, seed: int) -> dict[str, Any]:
     task, attempt = setup.task_for(run.cell, seed), run.attempt
     notes = [
         run.no_answer and f"No answer: {run.no_answer}.",
+        attempt and attempt.ran_on and "It was cut off after giving the answer.",
         run.failure and run.failure.message,
         attempt and attempt.not_tested,
         attempt and attempt.verdict and run.judge_score and f"Judge: {attempt.verdict.reason}",

@@ -8,9 +8,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from podium.contests.needle.building import Builder, Built
+from podium.contests.needle.building import Builder
 from podium.contests.needle.haystack import Haystack
-from podium.contests.needle.probes import calibrate, probe_requests
+from podium.contests.needle.probes import fit_to_service, probe_requests
 from podium.contests.needle.rulers import Ruler
 from podium.contests.needle.scoring import lenient_score, strict_score
 from podium.contests.needle.setup import CONTROL_PREFIX, Attempt, Cell, Documents, NeedleSetup
@@ -20,14 +20,12 @@ from podium.engine.contestant import Contestant
 from podium.engine.manifest import Manifest
 from podium.engine.trial import NoReplyError, Trial
 from podium.errors import Cause
-from podium.judging.judges import ModelJudge, no_answer_cause
+from podium.judging.judges import ModelJudge
 from podium.models.base import Tokenizer
 from podium.records import Question, Reply, Request
 
 # A prompt in flight is held as text, as the journal's JSON, and as the request's body.
 _BYTES_HELD_PER_TOKEN = 16
-# The share of the expected tokens below which a service must have cut the prompt.
-_CUT_BELOW, _CUT_BELOW_IN_MIXED_TEXT = 0.88, 0.7
 
 
 class Needle:
@@ -45,8 +43,7 @@ class Needle:
         self._tokenizers = tokenizers
         self._contestants = [seat for seat in seats if seat.role == "contestant"]
         self._judges = [ModelJudge(s, self._setup.grading) for s in seats if s.role == "judge"]
-        # What prompts are measured by, and what a service's own counts are expected by.
-        self._rulers: dict[str, tuple[Ruler, Ruler | None]] = {}
+        self._builders: dict[str, Builder] = {}
         self._calibrating: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def lanes(self) -> list[Lane]:
@@ -57,7 +54,7 @@ class Needle:
     def score(self, record: Attempt | Reply) -> float | None:
         if isinstance(record, Reply) or record.reply is None or record.truncated:
             return None
-        return 0.0 if no_answer_cause(record.reply) else record.lenient
+        return 0.0 if record.no_answer else record.lenient
 
     def shortest_possible(self) -> int:
         """The tokens that the wording and the needles take, before any haystack."""
@@ -65,12 +62,13 @@ class Needle:
         return max(self._builder(seat).frame_tokens(task) for seat in self._contestants)
 
     async def play(self, cell: Cell, seat: Contestant, trial: Trial) -> Attempt:
-        ruler, service_ruler = await self._find_rulers(trial, seat)
+        builder = await self._fitted_builder(trial, seat)
+        ruler = builder.ruler
         window = ruler.tokenizer.window if ruler.tokenizer else None
         if window and cell.length > window:
             return Attempt(ruler.method, not_tested=f"The window holds {window:,} tokens.")
         task = self._setup.task_for(cell, self._seed)
-        built = self._builder(seat, ruler).build(task, cell.length)
+        built = builder.build(task, cell.length)
         if built is None:
             return Attempt(ruler.method, not_tested="The question and needles alone are longer.")
         try:
@@ -87,17 +85,18 @@ class Needle:
             actual_depth=built.depth,
             strict=strict_score(task, reply.text),
             lenient=lenient_score(task, reply.text),
-            truncated=self._was_cut(self._builder(seat, service_ruler), task, built, reported),
+            truncated=ruler.was_cut(seat.prepare(built.request), reported),
             haystack_repeated=self._haystack.repeats_within(built.characters),
+            without_system=builder.wording != self._setup.wording,
         )
-        if not self._judges or attempt.truncated or no_answer_cause(reply):
+        if not self._judges or attempt.truncated or attempt.no_answer:
             return attempt
         return replace(attempt, verdict=await self._judges[0](trial, as_question(task), reply.text))
 
     async def control(self, seat: Contestant, trial: Trial) -> Reply:
         """The shortest prompt without its needle, to see if the answer is known anyway."""
-        ruler, _ = await self._find_rulers(trial, seat)
-        reply = await trial.ask("answer", seat, _for_seat(seat, self._control_request(seat, ruler)))
+        request = self._control_request(await self._fitted_builder(trial, seat))
+        reply = await trial.ask("answer", seat, _for_seat(seat, request))
         return replace(reply, reasoning="")
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
@@ -114,7 +113,9 @@ class Needle:
                     yield from judge.expected_calls(cell.key, as_question(task), task.answers[0])
             if self._setup.own:
                 yield ExpectedCall(CONTROL_PREFIX + seat.name, seat, request, cells[0].length)
-            yield from (ExpectedCall(cells[0].key, seat, probe) for probe in self._probes(seat))
+            if _is_served(seat):
+                probes = probe_requests(self._haystack, builder.wording, self._setup.lengths[-1])
+                yield from (ExpectedCall(cells[0].key, seat, probe) for probe in probes)
 
     def _cells(self, seat: Contestant) -> Iterator[Cell]:
         grid = itertools.product(range(self._repeats), self._setup.lengths, self._setup.depths)
@@ -126,37 +127,27 @@ class Needle:
         for cell in self._cells(seat):
             yield Job(cell.key, partial(self.play, cell, seat), cell.length * _BYTES_HELD_PER_TOKEN)
 
-    def _builder(self, seat: Contestant, ruler: Ruler | None = None) -> Builder:
-        ruler = ruler or Ruler(self._haystack, self._tokenizers.get(seat.name))
+    def _builder(self, seat: Contestant) -> Builder:
+        ruler = Ruler(self._haystack, self._tokenizers.get(seat.name))
         return Builder(self._haystack, self._setup.wording, ruler, seat.prepare)
 
-    def _control_request(self, seat: Contestant, ruler: Ruler) -> Request:
+    def _control_request(self, builder: Builder) -> Request:
         task = self._setup.task_for(Cell(0, 0, 0, ""), self._seed)._replace(needles=[])
-        built = self._builder(seat, ruler).build(task, self._setup.lengths[0])
-        return built.request if built else self._setup.wording.request("", task.question)
+        built = builder.build(task, self._setup.lengths[0])
+        return built.request if built else builder.wording.request("", task.question)
 
-    def _probes(self, seat: Contestant) -> list[Request]:
-        if seat.model.info.provider in ("hf", "python"):
-            return []
-        return probe_requests(self._haystack, self._setup.wording, self._setup.lengths[-1])
-
-    async def _find_rulers(self, trial: Trial, seat: Contestant) -> tuple[Ruler, Ruler | None]:
+    async def _fitted_builder(self, trial: Trial, seat: Contestant) -> Builder:
         async with self._calibrating[seat.name]:
-            if seat.name not in self._rulers:
-                calibration = await calibrate(trial, seat, self._probes(seat))
-                by_service = Ruler(self._haystack, calibration=calibration) if calibration else None
-                own = self._builder(seat).ruler
-                self._rulers[seat.name] = (own if own.tokenizer else by_service or own, by_service)
-        return self._rulers[seat.name]
+            if seat.name not in self._builders:
+                builder = self._builder(seat)
+                if _is_served(seat):
+                    builder = await fit_to_service(trial, seat, builder, self._setup.lengths[-1])
+                self._builders[seat.name] = builder
+        return self._builders[seat.name]
 
-    def _was_cut(self, builder: Builder, task: Task, built: Built, reported: int | None) -> bool:
-        calibration = builder.ruler.calibration
-        if calibration is None or not reported:
-            return False
-        expected = builder.frame_tokens(task) + builder.ruler.tokens_in(built.characters)
-        return reported < expected * (
-            _CUT_BELOW if calibration.is_even else _CUT_BELOW_IN_MIXED_TEXT
-        )
+
+def _is_served(seat: Contestant) -> bool:
+    return seat.model.info.provider not in ("hf", "python")
 
 
 def as_question(task: Task) -> Question:

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     import pandas
 
 _COUNTED_NOTES = {
-    "calibrated": "Lengths for {} are calibrated from the service's own counts; see --tokenizer.",
-    "estimated": "Lengths for {} are estimated at four bytes a token; see --tokenizer.",
+    "calibrated": "Lengths for {} are calibrated from the service's counts; --tokenizer is exact.",
+    "estimated": "Lengths for {} are estimated at four bytes a token; --tokenizer is exact.",
 }
 
 
@@ -110,7 +110,8 @@ class NeedleResult(RunResult):
         def effective(seat: NeedleScore) -> str:
             if seat.effective_length is None:
                 return f"under {self.lengths[0]:,}" if seat.by_length[0].n else figures.MISSING
-            is_open = not any(one.n for one in seat.by_length if one.at > seat.effective_length)
+            longer = [one for one in seat.by_length if one.at > seat.effective_length]
+            is_open = not longer or not longer[0].n
             return f"{seat.effective_length:,}{' or more' if is_open else ''}"
 
         columns: dict[str, Callable[[NeedleScore], str]] = {
@@ -123,7 +124,7 @@ class NeedleResult(RunResult):
         }
         notes = [
             f"Effective length: the longest up to which it finds {self.threshold:.0%} or more.",
-            "Lost in the middle: points of accuracy in the outer thirds, less the middle third.",
+            "Lost in the middle: points found in the outer thirds, less the middle third.",
         ]
         return table_of("How much context can it use?", seats, columns, notes)
 
@@ -163,6 +164,10 @@ def _answer_row(run: Run, task: Task) -> dict[str, Any]:
 
 def _notes(seats: list[NeedleScore]) -> Iterator[str]:
     yield from figures.no_answer_notes(seats)
+    if ran_on := [f"{seat.ran_on:,} from {seat.name}" for seat in seats if seat.ran_on]:
+        yield f"Cut off after giving the answer, and so scored: {listed(ran_on)}."
+    if len({tuple(one.n > 0 for one in seat.by_length) for seat in seats if seat.n}) > 1:
+        yield "These rates cover different lengths. Compare contestants by the gaps below."
     for method, note in _COUNTED_NOTES.items():
         if names := [seat.name for seat in seats if seat.counted == method]:
             yield note.format(listed(names))

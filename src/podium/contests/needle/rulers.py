@@ -16,6 +16,8 @@ _BLOCK_CHARACTERS = (200, 2000)
 _BLOCKS_PER_BATCH = 64
 # Probes that disagree by less than this come from text of one kind.
 _EVEN_TEXT = 0.1
+# The share of the expected tokens below which a service must have cut the prompt.
+_CUT_BELOW, _CUT_BELOW_IN_MIXED_TEXT = 0.88, 0.8
 
 
 class Calibration(NamedTuple):
@@ -40,7 +42,10 @@ class Ruler:
         haystack: Haystack,
         tokenizer: Tokenizer | None = None,
         calibration: Calibration | None = None,
+        unseen_tokens: int = 0,
     ) -> None:
+        """`unseen_tokens` are what a service adds to a prompt, beyond the tokenizer's count."""
+        self._unseen_tokens = unseen_tokens
         self.tokenizer = tokenizer
         self.calibration = calibration
         self.method: Method = (
@@ -63,11 +68,20 @@ class Ruler:
     def count(self, request: Request) -> int:
         """Exact with a tokenizer. Otherwise meant for a prompt that has no haystack in it."""
         if self.tokenizer:
-            return self.tokenizer.count_prompt(request)
+            return self.tokenizer.count_prompt(request) + self._unseen_tokens
         if self.calibration is None:
             return estimate_prompt_tokens(request)
         tokens, size = self.calibration.frame
         return round(tokens + (prompt_bytes(request) - size) * self.calibration.rates[0][1])
+
+    def was_cut(self, request: Request, reported: int | None) -> bool:
+        """Whether the service counted too few tokens even for the haystack's cheapest text."""
+        if self.calibration is None or not reported:
+            return False
+        tokens, size = self.calibration.frame
+        lowest = min(rate for _, rate in self.calibration.rates)
+        share = _CUT_BELOW if self.calibration.is_even else _CUT_BELOW_IN_MIXED_TEXT
+        return reported < share * (tokens + (prompt_bytes(request) - size) * lowest)
 
     def _measure_more(self) -> None:
         edges = [int(self._characters[-1])]

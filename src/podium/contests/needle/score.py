@@ -40,6 +40,8 @@ class NeedleScore:
     lost_in_the_middle_ci: Interval | None
     by_length: list[Slice]
     by_depth: list[Slice]
+    # Replies that gave the answer and went on until the token limit. They are scored.
+    ran_on: int
     no_answer: int
     no_answer_causes: dict[str, int]
     failed: int
@@ -98,6 +100,7 @@ def score_seat(
         lost_in_the_middle_ci=gap[1] if gap else None,
         by_length=by_length,
         by_depth=slices("depth", setup.depths),
+        ran_on=sum(a.ran_on and not a.truncated for a in attempts),
         no_answer=causes.total(),
         no_answer_causes=dict(sorted(causes.items())),
         failed=statuses["failed"],

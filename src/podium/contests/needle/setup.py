@@ -5,7 +5,7 @@ from typing import NamedTuple
 from podium.contests.needle.prompts import Wording
 from podium.contests.needle.rulers import Method
 from podium.contests.needle.tasks import OwnNeedle, Task, TaskName, fresh_task, own_task
-from podium.judging.judges import Grading
+from podium.judging.judges import Grading, no_answer_cause
 from podium.records import Record, Reply, Verdict
 from podium.seeds import derive_rng
 
@@ -78,3 +78,14 @@ class Attempt(Record, frozen=True):
     # The service read far fewer tokens than it was sent.
     truncated: bool = False
     haystack_repeated: bool = False
+    # The service refused a system message, so none was sent.
+    without_system: bool = False
+
+    @property
+    def ran_on(self) -> bool:
+        """It gave the answer and went on until the token limit, as base models do."""
+        return self.reply is not None and self.reply.ending == "cut_off" and self.lenient > 0
+
+    @property
+    def no_answer(self) -> str | None:
+        return no_answer_cause(self.reply) if self.reply and not self.ran_on else None

@@ -13,6 +13,8 @@ from podium.report.result import cut_off_warnings, failure_warnings, judge_spend
 from podium.stats.standings import Standings, compare
 from podium.text import count_of
 
+_FAR_OFF = 0.1
+
 
 def summarize(journal: JournalReader, manifest: Manifest) -> NeedleResult:
     setup, spends = manifest.read_setup(NeedleSetup), spend_by_seat(journal, manifest)
@@ -71,6 +73,15 @@ def _lone_finding(only: NeedleScore, setup: NeedleSetup) -> str:
     return f"{found}."
 
 
+def _off_length(runs: list[Run]) -> Iterator[tuple[int, int]]:
+    """Lengths with the service's counts, where a wrong tokenizer or mixed text set them apart."""
+    for run in runs:
+        usage = run.attempt.reply.usage if run.attempt and run.attempt.reply else None
+        read = usage.input_tokens if usage and run.status == "scored" else 0
+        if read and abs(read / run.cell.length - 1) > _FAR_OFF:
+            yield run.cell.length, read
+
+
 def _warnings(score: NeedleScore, runs: list[Run]) -> Iterator[str]:
     if score.knows_answer:
         yield (
@@ -78,9 +89,15 @@ def _warnings(score: NeedleScore, runs: list[Run]) -> Iterator[str]:
             "that it read the context. Choose a needle that cannot be guessed."
         )
     yield from cut_off_warnings(score.name, score.no_answer_causes, score.n)
-    if held := sum(bool(run.no_answer and run.attempt and run.attempt.lenient) for run in runs):
-        replies = count_of(held, "unfinished reply", "unfinished replies")
-        yield f"{replies} from {score.name} held the answer, and still scored 0."
+    if any(run.attempt and run.attempt.without_system for run in runs):
+        yield f"{score.name} does not accept a system prompt, so none was sent."
+    if strays := list(_off_length(runs)):
+        length, read = max(strays, key=lambda stray: abs(stray[1] / stray[0] - 1))
+        yield (
+            f"By its own count, {count_of(len(strays), 'prompt')} for {score.name} missed the "
+            f"length by over {_FAR_OFF:.0%}, such as {read:,} tokens for {length:,}. "
+            "Give that model's own --tokenizer."
+        )
     lost = [run.failure for run in runs if run.failure and run.status == "failed"]
     yield from failure_warnings(score.name, lost)
     unjudged = [run.failure for run in runs if run.failure and run.status == "scored"]
