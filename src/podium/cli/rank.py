@@ -61,7 +61,7 @@ def rank(
         bool, Option("--simulate", help="Test the methods on models of known accuracy.")
     ] = False,
     trials: Annotated[
-        int | None, Option(metavar="N", help="Simulations of each setting. Default: 30.")
+        int | None, Option(metavar="N", help="Simulations of each setting. Default: 20.")
     ] = None,
     out: options.Out = None,
     seed: options.Seed = 0,

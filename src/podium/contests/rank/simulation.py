@@ -10,7 +10,7 @@ from podium.contests.rank.methods import METHODS, TRIPLET_METHODS, Ranker
 from podium.contests.rank.setup import Recovery, Sweep
 from podium.seeds import derive_seed
 
-TRIALS = 30
+TRIALS = 20
 # The worst model's accuracy, as a share of the best one's. The rest are evenly spaced between.
 WORST_SHARE = 0.4
 
