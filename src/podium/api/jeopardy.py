@@ -20,6 +20,7 @@ from podium.api.settings import (
     RunSettings,
     SeatSettings,
 )
+from podium.api.tuned import leave_out_trained
 from podium.api.validation import dotted
 from podium.api.wiring import Wiring
 from podium.contests.jeopardy.board import Board, Dealer
@@ -94,7 +95,7 @@ def prepare_jeopardy(
     if len(players) > MOST_PLAYERS:
         raise InputError(f"A game has room for {MOST_PLAYERS} players, not {len(players)}.")
     read = load_questions(file, settings, settings.seed)
-    dealer = Dealer(read.questions, short=settings.short)
+    dealer = Dealer(leave_out_trained(read.questions, seats), short=settings.short)
     if left_out := sum(not question.category for question in read.questions):
         logger.info("Left out %s without a category.", count_of(left_out, "question"))
     if read.name == hle.NAME and not settings.redact:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 import msgspec
 from pydantic import BeforeValidator, Field
@@ -18,6 +18,7 @@ from podium.api.notices import show_notices
 from podium.api.rag import add_retrieval, rag_wishes, reopen_retrieval, with_twins
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import (
+    HowMany,
     JudgeSettings,
     QuestionOptions,
     Rate,
@@ -54,15 +55,6 @@ DEFAULT_STARTER_QUESTIONS = 40
 DEFAULT_MARGIN = 0.02
 
 
-def _how_many(value: Any) -> Any:
-    text = str(value).strip().lower()
-    if value is None or text == "all":
-        return value and "all"
-    if not text.isdecimal() or len(text) > 18 or int(text) < 1:
-        raise ValueError("should be a whole number from 1, or all")
-    return int(text)
-
-
 # A margin of 1 is one point, since one of 100% would be of no use.
 Margin = Annotated[
     Rate, Field(lt=1), BeforeValidator(lambda n: "1%" if n in (1, "1", "1.0") else n)
@@ -70,7 +62,7 @@ Margin = Annotated[
 
 
 class QuizSettings(RunSettings, RagSettings, SeatSettings, JudgeSettings):
-    n: Annotated[int | Literal["all"] | None, BeforeValidator(_how_many)] = None
+    n: HowMany = None
     style: Style | None = None
     prompt: UserPath | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1

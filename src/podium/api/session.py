@@ -98,6 +98,8 @@ class Session(Generic[R]):
         if progress.began is None:
             return "To go on, give the same command again."
         words = ["podium", "resume", str(folder)]
+        if self.settings.cluster:
+            words += ["--cluster", self.settings.cluster]
         if over_budget:
             words += ["--budget", _budget_to_finish(progress, self.settings.budget or 0)]
         return f"To go on: {shell_command(*words)}"

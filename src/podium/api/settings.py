@@ -48,6 +48,15 @@ def _usable(path: Path) -> Path:
     return path
 
 
+def _how_many(value: Any) -> Any:
+    text = str(value).strip().lower()
+    if value is None or text == "all":
+        return value and "all"
+    if not text.isdecimal() or len(text) > 18 or int(text) < 1:
+        raise ValueError("should be a whole number from 1, or all")
+    return int(text)
+
+
 def _rate(value: Any) -> Any:
     """85 and "85%" mean 0.85."""
     text = str(value).strip()
@@ -60,6 +69,7 @@ def _rate(value: Any) -> Any:
     return round(number / 100, 12) if number > 1 or text.endswith("%") else number
 
 
+HowMany = Annotated[int | Literal["all"] | None, BeforeValidator(_how_many)]
 Rate = Annotated[float, BeforeValidator(_rate)]
 UserPath = Annotated[Path, AfterValidator(_usable)]
 
@@ -132,8 +142,8 @@ class ModelOptions(TypedDict, total=False):
     max_tokens: int | None
 
 
-class QuestionOptions(ModelOptions, total=False):
-    """Those, with the settings for questions and their grading."""
+class FileOptions(TypedDict, total=False):
+    """How a question file is read and filtered."""
 
     columns: str | Mapping[str, str | int] | None
     sheet: str | int | None
@@ -142,6 +152,11 @@ class QuestionOptions(ModelOptions, total=False):
     category: str | Sequence[str]
     since: str | datetime.date | None
     until: str | datetime.date | None
+
+
+class QuestionOptions(ModelOptions, FileOptions, total=False):
+    """Both of those, with the settings for grading."""
+
     votes: int | None
     judge_all: bool
     judge_prompt: str | Path | None

@@ -2,18 +2,16 @@
 
 import datetime
 import logging
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
 from podium.api.inputs import load_questions, read_prompt
 from podium.api.lineup import Defaults, Lineup, ModelSpec
 from podium.api.notices import show_notices
-from podium.api.quiz import _how_many
 from podium.api.session import log_warnings
-from podium.api.settings import UserPath
+from podium.api.settings import FileOptions, HowMany, UserPath
 from podium.api.sides import SplitSettings, sides_of
 from podium.api.training import Training
 from podium.api.tuned import TunedModel
@@ -50,7 +48,7 @@ def _name(name: str) -> str:
 
 class TuneSettings(SplitSettings):
     name: Annotated[str, AfterValidator(_name)] | None = None
-    n: Annotated[int | Literal["all"] | None, BeforeValidator(_how_many)] = None
+    n: HowMany = None
     style: Style | None = None
     prompt: UserPath | None = None
     system: str | None = None
@@ -65,7 +63,7 @@ class TuneSettings(SplitSettings):
     report: bool = True
 
 
-class TuneOptions(TypedDict, total=False):
+class TuneOptions(FileOptions, total=False):
     """The keywords of `podium.tune`: the flags of `podium tune`, with underscores."""
 
     n: int | Literal["all"] | None
@@ -78,13 +76,6 @@ class TuneOptions(TypedDict, total=False):
     learning_rate: float | None
     lora_rank: int | None
     training_price: float | None
-    columns: str | Mapping[str, str | int] | None
-    sheet: str | int | None
-    keep_media: bool
-    date_order: Literal["day-first", "month-first"] | None
-    category: str | Sequence[str]
-    since: str | datetime.date | None
-    until: str | datetime.date | None
     seed: int
     config: str | Path | None
     budget: float | None
