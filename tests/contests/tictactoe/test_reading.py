@@ -44,6 +44,13 @@ That leaves row 2, column 1 for next time."""
         '{"ROW": 2, "COLUMN": 3} blocks O at row: 1, column: 1',
         "My move:\n- **ROW**: 2\n- **COLUMN**: 3",
         REDRAWN,
+        '{"why": "it’s “forced”", "ROW": 2, "COLUMN": 3}',
+        "{“why”: “a, b”, ‘ROW’: ‘2’, “COLUMN”: 3}",
+        '{"ROW": 2, # the middle\n "COLUMN": 3}',
+        '{"ROW": <2>; "COLUMN": <3>}',
+        "<answer>ROW: 2, COLUMN: 3</answer>",
+        '{"move": {"ROW": 2, "COLUMN": 3}, "threat": {"ROW": 1, "COLUMN": 1}}',
+        '{"ROW": 2, "COLUMN": 3}, as in {"ROW": r, "COLUMN": c}',
     ],
 )
 def test_the_last_move_is_read(reply):
@@ -78,6 +85,26 @@ def test_no_move_is_invented(reply):
     assert read_move(reply) is None
 
 
+@pytest.mark.parametrize(
+    ("revision", "move"),
+    [
+        ("Final answer:\nRow: 2, Column: 3", Move(2, 3)),
+        ("I play ROW: 2, COLUMN: 3.", Move(2, 3)),
+        (r'"{\"ROW\": 2, \"COLUMN\": 3}"', Move(2, 3)),
+        (r'\boxed{\{\text{"ROW"}: 2, \text{"COLUMN"}: 3\}}', Move(2, 3)),
+        ('{**"ROW"**: 2, **"COLUMN"**: 3}', Move(2, 3)),
+        ('{"ROW": "two", "COLUMN": "three"}', None),
+        ('{"ROW": null, "COLUMN": null}', None),
+        ('{"ROW": [2], "COLUMN": [3]}', None),
+        ('{"ROW": 2 "COLUMN": 3}', None),
+        ('{"why": "blocks "X" now", "ROW": 2, "COLUMN": 3}', None),
+        ('{"options": [{"ROW": 2, "COLUMN": 3}, {"ROW": 3, "COLUMN": 3}]}', None),
+    ],
+)
+def test_a_withdrawn_move_is_never_played(revision, move):
+    assert read_move('{"ROW": 1, "COLUMN": 1} Wait, that is taken. ' + revision) == move
+
+
 def test_a_move_off_the_board_is_still_read():
     assert read_move('{"ROW": 0, "COLUMN": -4}') == Move(0, -4)
 
@@ -87,9 +114,13 @@ def test_gravity_needs_no_row():
     assert read_move('{"ROW": 4}', gravity=True) is None
 
 
-@pytest.mark.parametrize("loop", ["{", '{"a":', "{a:[", "{'", '{"a":"{', "{ ", "{a:'", "{//"])
+@pytest.mark.parametrize(
+    "loop",
+    ["{", '{"a":', "{a:[", "{'", '{"a":"{', "{ ", "{a:'", "{//", "{#", "{“", "row: 1, column: "],
+)
 def test_a_model_stuck_in_a_loop_is_read(loop):
     assert read_move(loop * 20_000 + '\n{"ROW": 2, "COLUMN": 3}') == Move(2, 3)
+    assert read_move(loop * 20_000) is None
 
 
 @given(st.text("{}[]\"':,\\ \n/*12"))
