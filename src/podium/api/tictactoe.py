@@ -16,6 +16,7 @@ from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import ModelOptions, RunSettings, SeatSettings, UserPath
 from podium.api.validation import dotted
 from podium.api.wiring import Wiring
+from podium.contests.tictactoe.evidence import fewest_legs
 from podium.contests.tictactoe.openings import Opening, draw_openings
 from podium.contests.tictactoe.play import TicTacToe, Watcher
 from podium.contests.tictactoe.prompts import Wording, check_template
@@ -148,13 +149,16 @@ def _check_seats(seats: list[Contestant], setup: TicTacToeSetup) -> None:
 
 
 def _games(settings: TicTacToeSettings, players: int) -> int:
-    games = settings.games or (1 if settings.watch else DEFAULT_GAMES)
+    fewest = 2 * fewest_legs(math.comb(players, 2))
+    games = settings.games or (1 if settings.watch else max(DEFAULT_GAMES, fewest))
     if (total := games * math.comb(players, 2)) > MOST_GAMES:
         raise InputError(f"A match may have {MOST_GAMES:,} games in all, not {total:,}.")
     if settings.watch and total > 1:
         raise InputError("--watch shows one game: name two contestants, and leave out --games.")
     if games % 2 and games > 1 and not settings.fixed_seats:
         logger.info("With an odd --games, whoever is named first plays X once more.")
+    if 1 < games < fewest and not settings.fixed_seats:
+        logger.info("Even a clean sweep names no winner with fewer than --games %d.", fewest)
     return games
 
 

@@ -11,7 +11,10 @@ from podium.cli import options
 def tictactoe(
     models: options.Models = None,
     games: Annotated[
-        int | None, Option(metavar="N", help="Games for each pair of contestants. Default: 20.")
+        int | None,
+        Option(
+            metavar="N", help="Games for each two contestants. Default: 20, or up to 26 among many."
+        ),
     ] = None,
     illegal: Annotated[
         str, Option(metavar="POLICY", help="After an illegal move: retry, skip or forfeit.")

@@ -171,7 +171,39 @@ def test_one_game_played_ten_times_is_one_observation():
     result = play(first_empty, nonsense, games=20, openings="none")
     assert (result.contestants[0].wins, result.pairs[0].n, result.winner) == (20, 1, None)
     assert "leave out 18 games" in result.warnings[0]
+    assert "that is 2 games played over and over" in result.finding
     assert play(first_empty, nonsense, games=20).winner == "first_empty"
+
+
+def test_a_sweep_too_short_to_prove_says_what_would(caplog):
+    result = play(first_empty, nonsense, games=10)
+    assert "no winner with fewer than --games 12" in caplog.text
+    assert result.finding.startswith("first_empty leads: it won 10, drew 0 and lost 0")
+    assert "about 12 games" in result.finding and result.tables()[1].rows[0][-1] == "too few"
+    assert play(first_empty, nonsense, games=12).winner == "first_empty"
+
+
+def test_the_default_match_of_a_large_field_can_have_a_winner():
+    def refuse(category, clue):
+        return "No."
+
+    result = play("bot/random", *[refuse] * 7, illegal="forfeit")
+    assert (result.winner, result.games) == ("random", 28 * 22)
+
+
+def test_games_in_one_seat_only_prove_nothing(serve, quick_retries):
+    down = b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n"
+    serve(respond=lambda request: down if "You are X" in request.texts[-1] else "Hmm.")
+    result = play("openai/amy", "bot/random", games=12, illegal="forfeit")
+    assert str(result.contestants[1].as_x) == "6-0-0"
+    assert (result.pairs[0].n, result.winner) == (0, None) and "both seats" in result.finding
+
+
+def test_a_watched_reply_shows_its_end(capsys):
+    replies = iter(["", "Let me think. " * 50 + '{"ROW": 9, "COLUMN": 9}', "a", "b"])
+    play(lambda category, clue: next(replies), "bot/random", watch=True)
+    shown = capsys.readouterr().err
+    assert "(an empty reply)" in shown and '{"ROW": 9, "COLUMN": 9}' in shown
 
 
 def test_connect_four_claims_nothing_about_optimality(serve):

@@ -60,6 +60,18 @@ def test_a_game_is_replayed_move_by_move(result, require):
         assert page.evaluate("document.documentElement.scrollWidth") == phone["width"]
 
 
+def test_a_missed_block_in_a_lost_game_is_not_shown_as_good(require):
+    moves = iter([(1, 1), (1, 2), (2, 2), (2, 1), (3, 3)])
+
+    def scripted(category, clue):
+        return "ROW: {}, COLUMN: {}".format(*next(moves))
+
+    report = podium.tictactoe([scripted, scripted], games=1, openings="none").report
+    with open_page(require(*CHROMIUM), report.resolve().as_uri()) as page:
+        page.locator("#moves button").nth(4).click()
+        assert page.inner_text("#detail .bad").startswith("Already lost, missed a block.")
+
+
 def test_a_redacted_report_holds_no_reply(result):
     said = ("onerror", "private plans", "Thinking.")
     assert all(text in result.report.read_text(encoding="utf-8") for text in said)

@@ -1,19 +1,19 @@
 """What the games prove: which of them are independent, and whose lead is real."""
 
-from collections import defaultdict
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from podium.contests.tictactoe.game import Game
 from podium.contests.tictactoe.rules import Cell
 from podium.contests.tictactoe.score import PlayerScore, Results, best_first
 from podium.contests.tictactoe.setup import Fixture
-from podium.seeds import derive_seed
 from podium.stats import paired
+from podium.stats.intervals import LEVEL
 from podium.stats.ratings import Encounter
 from podium.stats.standings import Pair, describe_p
-from podium.text import listed
+from podium.text import count_of, listed
 
 Pairing = tuple[str, str]
 
@@ -52,16 +52,23 @@ class Evidence:
         return found
 
 
-def compare(pairings: Sequence[Pairing], encounters: Sequence[Encounter], seed: int) -> list[Pair]:
-    """Each pairing's share of wins less its share of losses, with a sign-flip test by leg."""
+def gaps_by_leg(
+    pairings: Sequence[Pairing], encounters: Sequence[Encounter], *, fixed_seats: bool
+) -> dict[Pairing, list[float]]:
+    """The share of wins less the share of losses.
+
+    A game that lacks its return game is left out, or moving first would pass for skill.
+    """
     gaps: dict[Pairing, list[float]] = {pairing: [] for pairing in pairings}
     for a, b, ours, theirs in encounters:
-        gaps[a, b].append((ours - theirs) / (ours + theirs))
-    raw = [paired.sign_flip_test(legs, derive_seed(seed, "flips")) for legs in gaps.values()]
-    return [
-        Pair(a, b, len(legs), fmean(legs) if legs else None, paired.difference_interval(legs), *ps)
-        for ((a, b), legs), *ps in zip(gaps.items(), paired.holm(raw), raw, strict=True)
-    ]
+        if fixed_seats or ours + theirs == 2:
+            gaps[a, b].append((ours - theirs) / (ours + theirs))
+    return gaps
+
+
+def fewest_legs(pairings: int) -> int:
+    """With fewer, no gap could be called real even if every pairing were a clean sweep."""
+    return next(n for n in itertools.count(1) if pairings * 2 ** (1 - n) < LEVEL)
 
 
 class Conclusion(NamedTuple):
@@ -70,36 +77,58 @@ class Conclusion(NamedTuple):
     finding: str
 
 
+def copies_left_out(
+    encounters: Sequence[Encounter], cross: Mapping[str, Mapping[str, Results]]
+) -> dict[Pairing, int]:
+    counted = Counter[Pairing]()
+    for one in encounters:
+        counted[one.a, one.b] += round(one.a_points + one.b_points)
+    return {(a, b): cross[a][b].games - count for (a, b), count in sorted(counted.items())}
+
+
 def conclude(
     scores: list[PlayerScore],
     pairs: Sequence[Pair],
     cross: Mapping[str, Mapping[str, Results]],
+    gaps: Mapping[Pairing, Sequence[float]],
+    copies: Mapping[Pairing, int],
     *,
     fixed_seats: bool,
 ) -> Conclusion:
     """The leader has the highest rating. It wins if it also beat each rival beyond doubt."""
     leader, *others = (score.name for score in best_first(scores))
-    against = {p.b if p.a == leader else p.a: p for p in pairs if leader in (p.a, p.b)}
-    tied = [
-        name
-        for name in others
-        if not against[name].significant or cross[leader][name].wins < cross[leader][name].losses
-    ]
+    against = {p.b: p for pair in pairs for p in (pair, pair.reversed()) if p.a == leader}
+    tied = [n for n in others if not against[n].significant or (against[n].diff or 0) < 0]
     if not any(score.games for score in scores):
         return Conclusion(None, tied, "No game was finished.")
-    if unmet := [name for name in others if not against[name].n]:
+    if unmet := [name for name in others if not cross[leader][name].games]:
         return Conclusion(None, tied, f"No winner: {leader} finished no game with {listed(unmet)}.")
-    rival = (tied or others)[0]
-    results, p = cross[leader][rival], describe_p(against[rival].p)
+    # The rival that stands most in the way of a winner.
+    rival = min(tied, key=lambda name: against[name].diff or 0) if tied else others[0]
+    pair, results, p = against[rival], cross[leader][rival], describe_p(against[rival].p)
+    pairing = (leader, rival) if (leader, rival) in gaps else (rival, leader)
     record = f"won {results.wins:,}, drew {results.draws:,} and lost {results.losses:,}"
+    played = f"{leader} {record} against {rival}"
     if fixed_seats:
-        finding = f"{leader} {record} against {rival}. With fixed seats, no winner is named."
+        finding = f"{played}. With fixed seats, no winner is named."
     elif not tied:
         finding = f"{leader} is best: it {record} against {rival}, and the gap is real ({p})."
-    elif against[rival].significant:
+    elif not pair.n:
+        finding = f"{played}. No winner is named without games in both seats."
+    elif results.wins < results.losses or pair.significant:
         finding = f"No winner: {leader} has the highest rating, but {record} against {rival}."
-    elif results.wins > results.losses:
-        finding = f"{leader} {record} against {rival}, which is too little to be sure ({p})."
-    else:
+    elif (pair.diff or 0) <= 0:
         finding = f"{listed([leader, *tied])} are tied: {leader} {record} against {rival}."
+    elif (repeats := copies[pairing]) and pair.n < fewest_legs(len(pairs)):
+        finding = (
+            f"{played}, but that is {count_of(results.games - repeats, 'game')} played over and "
+            "over, which proves little. Seeded openings or a --temperature would vary them."
+        )
+    else:
+        legs = paired.questions_to_settle(gaps[pairing], LEVEL / len(pairs)) or 0
+        finding = (
+            f"{leader} leads: it {record} against {rival}. In {count_of(pair.n, 'pair')} of games "
+            f"that could still be luck ({p}); about {2 * max(legs, pair.n + 1):,} games "
+            "between them would settle it if the gap holds."
+        )
     return Conclusion(None if tied or fixed_seats else leader, tied, finding)

@@ -76,7 +76,7 @@ function describe({ game, step }) {
     return [element("h3", {}, start), element("p", {}, `${game.players.X} moves first, as X.`)];
   }
   const parts = [element("h3", {}, `${game.players[turn.mark]} ${turn.played}`)];
-  if (turn.verdict) parts.push(styled("p", turn.blunder ? "bad" : "good", turn.verdict));
+  if (turn.verdict) parts.push(styled("p", turn.better.length ? "bad" : "good", turn.verdict));
   if (step === game.turns.length) parts.push(styled("p", "outcome", `${game.outcome}.`));
   return [...parts, ...turn.replies.map(showReply)];
 }

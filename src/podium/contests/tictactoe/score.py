@@ -19,6 +19,10 @@ class Results:
     draws: int = 0
     losses: int = 0
 
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
     def add(self, game: Game, mark: Mark) -> None:
         self.wins += game.winner == mark
         self.draws += game.winner is None

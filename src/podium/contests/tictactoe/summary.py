@@ -3,7 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from podium.contests.tictactoe.evidence import Evidence, Pairing, compare, conclude
+from podium.contests.tictactoe.evidence import (
+    Evidence,
+    Pairing,
+    conclude,
+    copies_left_out,
+    gaps_by_leg,
+)
 from podium.contests.tictactoe.result import TicTacToeResult
 from podium.contests.tictactoe.rules import OTHER
 from podium.contests.tictactoe.score import PlayerScore, Results, Tally
@@ -14,7 +20,8 @@ from podium.engine.reader import JournalReader
 from podium.engine.spend import spend_by_seat
 from podium.records import Failure
 from podium.report.result import cut_off_warnings, total_of
-from podium.stats.ratings import Encounter, rate
+from podium.stats.ratings import rate
+from podium.stats.standings import compare_pairs
 from podium.text import count_of
 
 
@@ -49,13 +56,15 @@ def summarize(journal: JournalReader, manifest: Manifest) -> TicTacToeResult:
         )
         for seat in manifest.contestants
     ]
-    pairs = compare(pairings(manifest), encounters, manifest.seed)
-    conclusion = conclude(scores, pairs, cross, fixed_seats=setup.fixed_seats)
+    gaps = gaps_by_leg(pairings(manifest), encounters, fixed_seats=setup.fixed_seats)
+    pairs = compare_pairs(gaps, manifest.seed, stopped_early=False)
+    copies = copies_left_out(encounters, cross)
+    conclusion = conclude(scores, pairs, cross, gaps, copies, fixed_seats=setup.fixed_seats)
     return TicTacToeResult(
         run=journal.folder,
         complete=finished == len(pairs) * manifest.sizes["games"],
         finding=conclusion.finding,
-        warnings=[*_failure_warnings(failures), *_play_warnings(scores, cross, encounters)],
+        warnings=[*_failure_warnings(failures), *_play_warnings(scores, copies)],
         judge=None,
         cost=total_of(spend.cost for spend in spends.values()),
         report=None,
@@ -88,19 +97,11 @@ def _failure_warnings(failures: Sequence[tuple[Pairing, Failure]]) -> Iterator[s
         ).rstrip()
 
 
-def _play_warnings(
-    scores: Sequence[PlayerScore],
-    cross: Mapping[str, Mapping[str, Results]],
-    encounters: Sequence[Encounter],
-) -> Iterator[str]:
-    counted = Counter[Pairing]()
-    for one in encounters:
-        counted[one.a, one.b] += round(one.a_points + one.b_points)
-    for (a, b), count in sorted(counted.items()):
-        results = cross[a][b]
-        if copies := results.wins + results.draws + results.losses - count:
+def _play_warnings(scores: Sequence[PlayerScore], copies: Mapping[Pairing, int]) -> Iterator[str]:
+    for (a, b), count in copies.items():
+        if count:
             yield (
-                f"{a} v {b}: ratings and tests leave out {count_of(copies, 'game')} that "
+                f"{a} v {b}: ratings and tests leave out {count_of(count, 'game')} that "
                 "repeated another, word for word."
             )
     for score in scores:

@@ -11,11 +11,16 @@ from podium.contests.tictactoe.prompts import what_was_wrong
 from podium.contests.tictactoe.rules import Cell, Position
 from podium.contests.tictactoe.setup import Fixture
 from podium.report.terminal import console, print_line
-from podium.text import shorten
 
 _BOT_PAUSE_S = 0.6
 _REPLY_CHARACTERS = 300
 _STYLES = {"X": "bold blue", "O": "bold yellow", "E": "dim"}
+
+
+def _last_words(reply: str) -> str:
+    """The end is what matters, since the move is there."""
+    words = " ".join(reply.split()) or "(an empty reply)"
+    return words if len(words) <= _REPLY_CHARACTERS else f"...{words[-_REPLY_CHARACTERS:]}"
 
 
 class TerminalWatcher:
@@ -33,12 +38,12 @@ class TerminalWatcher:
             await asyncio.sleep(_BOT_PAUSE_S)
         who = f"{fixture.player(before.mark)} ({before.mark})"
         for attempt in turn.attempts:
-            self._say(f"{who}: {shorten(attempt.reply, _REPLY_CHARACTERS)}", "dim")
+            self._say(f"{who}: {_last_words(attempt.reply)}", "dim")
             if attempt.fault:
                 self._say(f"Illegal. {what_was_wrong(attempt, before.rules)}", "red")
         self._say(f"{who} {narration.what_was_played(step)}.", "bold")
         if step.grade and (verdict := narration.how_good(step)):
-            self._say(verdict, "red" if step.grade.is_blunder else "green")
+            self._say(verdict, "red" if step.grade.better else "green")
         self._draw(before.after(turn.cell), turn.cell)
 
     def end(self, fixture: Fixture, game: Game) -> None:
