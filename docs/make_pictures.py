@@ -17,6 +17,8 @@ from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 import podium
+from podium.api.settings import RunSettings
+from podium.api.tour import prepare_tour
 from podium.contests.jeopardy.log import Turn
 from podium.contests.jeopardy.logs import log_path, read_log
 from podium.questions.reader import read_questions
@@ -24,8 +26,9 @@ from podium.questions.reader import read_questions
 IMAGES = Path(__file__).parent / "images"
 SEED = 0
 BOARD_CLUE = 13
+REPORT_WIDTH = 1000
 # How often each simulated quiz player is right.
-SKILLS = {"simulated-expert": 0.86, "simulated-student": 0.79, "simulated-novice": 0.55}
+SKILLS = {"Expert (simulated)": 0.9, "Student (simulated)": 0.76, "Novice (simulated)": 0.55}
 
 
 def quiz_player(answers: dict[str, str], skill: float) -> Callable[[str, str], str]:
@@ -66,11 +69,25 @@ def picture_report(page: Page) -> None:
     answers = {question.text: question.answers[0] for question in starter.questions}
     players = {name: quiz_player(answers, skill) for name, skill in SKILLS.items()}
     run = podium.quiz(models=players, n="all", seed=SEED, out="quiz").run.resolve()
-    page.goto((run / "report.html").as_uri())
+    save_first_section(page, run / "report.html", "quiz-report")
+
+
+def picture_scorecard(page: Page) -> None:
+    card = prepare_tour(RunSettings(out=Path("tour"), seed=SEED)).play()
+    assert card.report
+    save_first_section(page, card.report.resolve(), "scorecard")
+
+
+def save_first_section(page: Page, report: Path, name: str) -> None:
+    """The finding and the first card, with an even margin and nothing of what follows."""
+    page.set_viewport_size({"width": REPORT_WIDTH, "height": 760})
+    page.goto(report.as_uri())
     card = page.locator("section").first.bounding_box()
     assert card
-    page.set_viewport_size({"width": 1040, "height": round(card["y"] + card["height"]) + 12})
-    save(page, "quiz-report")
+    page.locator("section").nth(1).evaluate("next => next.style.visibility = 'hidden'")
+    height = round(card["y"] + card["height"] + card["x"])
+    page.set_viewport_size({"width": REPORT_WIDTH, "height": height})
+    save(page, name)
 
 
 def main() -> None:
@@ -86,7 +103,10 @@ def main() -> None:
         )
         page = browser.new_page(viewport={"width": 1280, "height": 760}, reduced_motion="reduce")
         picture_replay(page)
+        # Twice the pixels keep the reports' small text sharp.
+        page = browser.new_page(device_scale_factor=2)
         picture_report(page)
+        picture_scorecard(page)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@ import pytest
 
 import podium
 from tests.support.browser import CHROMIUM, open_page
+from tests.support.fake_openai import error_response
 from tests.support.in_process import podium_command
-from tests.support.runs import add, questions_sent
+from tests.support.runs import add, is_test_call, questions_sent
 
 
 def missing(*remainders):
@@ -31,6 +32,7 @@ def test_two_quizzes_are_paired_with_the_questions_that_flipped(runs, folder, re
             "tied 1–2",
             "best",
         ]
+        assert page.inner_text("h2 >> nth=0") == "What changed from old to new?"
         page.wait_for_selector("#evidence article")
         assert page.inner_text("#evidence-count").endswith("of 60.")
         page.click("text=Full report >> nth=1")
@@ -41,6 +43,8 @@ def test_checks_exit_1_only_when_they_do_not_hold(runs):
     podium_command("report", "old", "--fail-under", "90%")
     failed = podium_command("report", "new", "--fail-under", 0.7, expect=1).err
     assert "Check failed: amy scored 60.0% in new, under 70.0%." in failed and "bob" not in failed
+    close = podium_command("report", "new", "--fail-under", 0.6001, expect=1).err
+    assert "scored 60.00% in new, under 60.01%." in close
     podium_command("report", "old", "--fail-if-worse-than", "new")
     failed = podium_command("report", "new", "--fail-if-worse-than", "old", expect=1).err
     assert "amy got worse by 30.0 points" in failed and "bob" not in failed
@@ -68,3 +72,31 @@ def test_an_incomplete_run_neither_passes_nor_fails(sums):
 
 def test_what_is_not_a_run_is_named(folder):
     assert "nowhere is not a run folder" in podium_command("report", "nowhere", expect=2).err
+
+
+def test_a_contestant_that_cannot_be_checked_does_not_pass_quietly(serve, sums, caplog):
+    refusal = error_response(400, "no", "refused")
+    serve(respond=lambda r: refusal if r.model == "dead" and not is_test_call(r) else None)
+    quiz = ["quiz", sums(4), "--no-report", "-m", "amy=openai/a", "-m"]
+    podium_command(*quiz, "bob=openai/b", "--out", "base")
+    check = ["--fail-if-worse-than", "base"]
+    broken = podium_command(*quiz, "bob=openai/dead", *check, "--out", "new", expect=2)
+    assert "No question was scored for bob" in broken.err
+    floor = podium_command("report", "new", "--fail-under", 0.5, expect=1)
+    assert "bob has no scored answers in new." in floor.err
+    renamed = podium_command(*quiz, "rob=openai/b", *check)
+    assert "not checked against it: rob" in renamed.err + caplog.text
+
+
+def test_a_comparison_warns_when_the_grading_changed(sums):
+    podium.quiz(sums(4), [add], out="old", report=False)
+    podium.quiz(sums(4), [add], out="new", report=False, require_question_form=True)
+    (warning,) = podium_command("report", "old", "new", "--json").json["warnings"]
+    assert "graded differently" in warning
+
+
+def test_a_lone_contestant_has_no_place_and_no_tie(sums):
+    for name in "abc":
+        podium.quiz(sums(2), [add], out=f"runs/{name}", report=False)
+    printed = podium_command("report", "runs").out
+    assert "Only add was scored in a, b and c." in printed and "#1" not in printed

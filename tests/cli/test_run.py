@@ -67,6 +67,16 @@ def test_one_budget_covers_them_all_and_resume_goes_on(serve, settings):
     assert len(questions_sent(server)) == 480
 
 
+def test_no_contest_starts_once_the_budget_is_used_up(serve, settings, folder):
+    serve()
+    settings(CONTESTS)
+    card = run("--budget", 0.2, "--json", expect=3).json
+    assert card["unplayed"] == ["rank", "short-needle"]
+    assert not (folder / "all" / "short-needle").exists()
+    (said,) = (warning for warning in card["warnings"] if "budget" in warning)
+    assert "budget of $0.2 is used up" in said and "podium resume all --budget" in said
+
+
 @pytest.mark.parametrize(
     ("contests", "message"),
     [
@@ -77,6 +87,7 @@ def test_one_budget_covers_them_all_and_resume_goes_on(serve, settings):
         ("contests: [quiz, {jeopardy: {file: gone.csv}}]", "jeopardy: "),
         ("contests: [{quiz: {budget: 1}}]", "all the contests share this"),
         ("contests: [{../up: {contest: quiz}}]", "a name is lower-case"),
+        ("contests: [{quiz: {models: [amy, bob]}}, rank]", "at least three models"),
         ("contests: [rank]", "list a quiz before it"),
     ],
 )

@@ -58,3 +58,10 @@ def test_the_command_prints_where_it_serves(sums):
             assert b"add got 100.0% right" in get(int(port), f"/{path}")[1]
         finally:
             process.kill()
+
+
+def test_a_damaged_folder_hides_nothing_and_an_incomplete_run_says_so(viewer, sums, folder):
+    podium.quiz(sums(3), [add, lambda category, clue: 1 / 0], out="runs/all/quiz")
+    (folder / "runs" / "all" / "contests.json").write_text("{", encoding="utf-8")
+    summaries = {entry.name: entry.summary for entry in viewer.entries()}
+    assert "a run #1" in summaries and summaries["all/quiz"].startswith("Incomplete. So far: ")

@@ -34,7 +34,9 @@ COMMANDS = {
 
 
 @pytest.fixture
-def play(serve, folder):
+def play(serve, folder, monkeypatch):
+    # Charts hold only names and figures. They are slow to save, and have tests of their own.
+    monkeypatch.setattr("podium.api.export.save_chart", lambda draw, stem: [])
     said = f'{{"response": "{SECRET} {MARKUP}", "confidence": 50, "buzz": true}}'
     serve(respond=lambda request: f"<think>{SECRET} thought</think>{said}")
     with (folder / "clues.csv").open("w", encoding="utf-8", newline="") as file:
@@ -49,13 +51,24 @@ def with_packs_opened(path):
     return b" ".join([text, *(gzip.decompress(base64.b64decode(pack)) for pack in packs)])
 
 
+def leaks(run):
+    files = [path for path in run.rglob("*") if path.is_file()]
+    return {path.name for path in files if SECRET.encode() in with_packs_opened(path)}
+
+
 @pytest.mark.parametrize("contest", COMMANDS)
-def test_markup_stays_text_and_the_command_plays_it_again(play, folder, require, contest):
-    play(contest, "--out", "run")
-    url, phone = (folder / "run" / "report.html").as_uri(), {"width": 360, "height": 800}
+def test_text_is_redacted_or_stays_text_and_the_command_plays_again(play, folder, require, contest):
+    run = folder / "run"
+    play(contest, "--out", "run", "--redact")
+    podium_command("export", "run", "--format", "jsonl")
+    assert leaks(run) == {"journal.sqlite"} and (run / "report.html").is_file()
+
+    podium_command("report", "run", "--no-redact")
+    assert "report.html" in leaks(run)
+    url, phone = (run / "report.html").as_uri(), {"width": 360, "height": 800}
     with open_page(require(*CHROMIUM), url, viewport=phone, color_scheme="dark") as page:
         if contest == "tictactoe":
-            page.locator("#replay").get_by_role("button", name="Last").click()
+            page.click("#moves button >> nth=-1")
         else:
             page.wait_for_selector("#evidence article")
             assert MARKUP in page.inner_text(".asked >> nth=0")
@@ -64,23 +77,45 @@ def test_markup_stays_text_and_the_command_plays_it_again(play, folder, require,
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         command = shlex.split(page.inner_text("footer pre"))
         assert "Reported as 3" in page.inner_text("footer")
+    podium_command("resume", "run", "--no-report")
+    assert leaks(run) == {"journal.sqlite"}
     # The run would refuse any setting that differed.
     podium_command(*command[1:], "--out", "run", "--no-report")
 
 
-@pytest.mark.parametrize("contest", COMMANDS)
-def test_redaction_leaves_no_text_outside_the_journal(play, folder, contest):
-    def leaks():
-        files = [path for path in (folder / "run").rglob("*") if path.is_file()]
-        return {path.name for path in files if SECRET.encode() in with_packs_opened(path)}
+@pytest.mark.parametrize("is_asked_later", [False, True])
+def test_a_run_stays_redacted_however_it_is_continued(play, folder, is_asked_later):
+    play("quiz", "--out", "run", "--no-report", *["--redact"] * (not is_asked_later))
+    if is_asked_later:
+        podium_command("report", "run", "--redact")
+    play("quiz", "--out", "run", "-n", 8)
+    podium_command("export", "run")
+    assert leaks(folder / "run") == {"journal.sqlite"}
 
-    play(contest, "--out", "run", "--redact")
-    podium_command("export", "run", "--format", "jsonl")
-    assert leaks() == {"journal.sqlite"}
-    podium_command("report", "run", "--no-redact")
-    assert "report.html" in leaks()
-    podium_command("resume", "run")
-    assert leaks() == {"journal.sqlite"}
+
+def test_one_redacted_contest_of_several_leaks_nowhere(play, folder):
+    (folder / "podium.yaml").write_text(
+        f"contests:\n  quiz: {{file: clues.csv, n: 6, system: {SECRET}, redact: true}}\n  rank:",
+        encoding="utf-8",
+    )
+    podium_command("run", *SEATS, "--out", "all")
+    assert leaks(folder / "all") == {"journal.sqlite"}
+
+
+def test_a_crowd_with_long_names_fits_a_phone(sums, require):
+    names = [f"claude-sonnet-4-5-20250929-thinking-{n}" for n in range(6)]
+    result = podium.quiz(sums(4), dict.fromkeys(names, add))
+    url, phone = result.report.resolve().as_uri(), {"width": 360, "height": 800}
+    with open_page(require(*CHROMIUM), url, viewport=phone) as page:
+        labels = page.locator(".narrow >> nth=0").locator("text")
+        shown = [text for text in labels.all_text_contents() if text.startswith("claude")]
+        assert len(set(shown)) == 6
+        name, value = (labels.filter(has_text=t).first.bounding_box() for t in ("claude", "100.0%"))
+        assert name["x"] + name["width"] < value["x"]
+        assert not page.is_visible(".fold table")
+        page.click("text=Real gaps: 0 of 15.")
+        assert page.locator(".fold tbody tr:visible").count() == 15
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_a_failure_that_quotes_a_question_is_redacted_too(serve, sums):
@@ -145,5 +180,9 @@ def test_the_tour_plays_all_five_and_opens_their_scorecard(folder, require, monk
         assert headers == [*COMMANDS, "Cost"]
         names = page.locator(".grid tbody th").all_inner_texts()
         assert len(names) == 3 and all(name.endswith("(simulated)") for name in names)
+        assert page.inner_text("h1").startswith("Scholar (simulated) is best at quiz")
         assert page.locator("[role=alert]").count() == 0
         assert page.get_by_role("link", name="Full report").count() == 5
+        page.set_viewport_size({"width": 360, "height": 800})
+        last = page.locator(".grid td >> nth=-1").bounding_box()
+        assert last["x"] + last["width"] < 360

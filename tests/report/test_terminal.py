@@ -28,3 +28,13 @@ def test_an_ascii_locale_prints_the_result(serve, sums, folder):
     done = command("quiz", sums(3), env=os.environ | ascii_only)
     assert done.returncode == 0
     assert "got 100.0% right" in done.stdout
+
+
+def test_a_table_too_wide_for_the_terminal_keeps_its_figures_whole(capsys):
+    figures_shown = [f"{n}2.5% #1-2" for n in range(1, 10)]
+    out = console()
+    out.width = 80
+    print_table(out, Table("Title", ["Name", *"abcdefghi"], [["llama3.2", *figures_shown]]))
+    printed = capsys.readouterr().out
+    assert all(figure in printed for figure in figures_shown) and printed.count("llama3.2") == 2
+    assert max(map(len, printed.splitlines())) <= 80

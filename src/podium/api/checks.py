@@ -1,5 +1,6 @@
 """`--fail-under` and `--fail-if-worse-than`, for use in a build."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +13,12 @@ from podium.api.validation import Settings
 from podium.engine.manifest import Manifest
 from podium.engine.reader import read_journal
 from podium.errors import InputError
+from podium.judging.judges import Grading
 from podium.records import Question
-from podium.report import figures
 from podium.report.changes import Changes, changes_between, matching_seats
 from podium.text import listed
+
+logger = logging.getLogger("podium")
 
 
 class CheckSettings(Settings):
@@ -47,6 +50,8 @@ class Checks:
             earlier = {question.id for question in journal.inputs(Question)}
         if earlier.isdisjoint(getattr(question, "id", None) for question in quiz.contest.inputs):
             raise InputError(f"{self.baseline.result.run} asked none of these questions.")
+        for caveat in grading_caveats(self.baseline.manifest, quiz.manifest):
+            logger.warning(caveat)
 
     def failures(self, runs: Sequence[StoredRun]) -> list[str]:
         """A check that has nothing to look at is an error, and never a pass."""
@@ -59,8 +64,7 @@ class Checks:
         if not any(headline.is_accuracy for _, headline in headlines):
             raise InputError("--fail-under checks the accuracy of a quiz, needle or judge run.")
         return [
-            f"{name or 'The answers'} scored {figures.percent(placing.value)} in {folder}, "
-            f"under {figures.percent(self.floor)}."
+            _shortfall(name or "The answers", placing.value, self.floor, folder)
             for folder, headline in headlines
             for name, placing in headline.placings.items()
             if headline.is_accuracy and (placing.value or 0) < self.floor - 1e-12
@@ -76,10 +80,15 @@ class Checks:
         for run in quizzes:
             _require_seats(self.baseline, run.manifest, run.result.run)
             changes = what_changed(self.baseline, run).changes
-            if not changes and run.result.complete:
+            matched = _matched(self.baseline, run.manifest)
+            unscored = [name for name in matched if all(c.name != name for c in changes)]
+            if unscored and run.result.complete:
                 raise InputError(
-                    f"{run.result.run} and {folder} have no scored question in common."
+                    f"No question was scored for {listed(unscored)} in both {run.result.run} "
+                    f"and {folder}, so there is nothing to check."
                 )
+            if new := [s.name for s in run.manifest.contestants if s.name not in matched]:
+                logger.warning(f"Not in {folder}, and so not checked against it: {listed(new)}.")
             failures += [f"{c.describe()} since {folder}." for c in changes if c.verdict == "worse"]
         return failures
 
@@ -91,12 +100,35 @@ def what_changed(before: StoredRun, after: StoredRun) -> Changes:
     )
 
 
+def grading_caveats(before: Manifest, after: Manifest) -> list[str]:
+    def grading(manifest: Manifest) -> list[object]:
+        rules = [manifest.settings.get(name) for name in Grading.__struct_fields__]
+        return [manifest.judge and manifest.judge.model.full_name, *rules]
+
+    if grading(before) == grading(after):
+        return []
+    return ["The two runs are graded differently, so a change may come from the grading."]
+
+
+def _shortfall(name: str, accuracy: float | None, floor: float, folder: Path) -> str:
+    if accuracy is None:
+        return f"{name} has no scored answers in {folder}."
+    # With enough digits to show the difference.
+    digits = next((n for n in range(1, 9) if f"{accuracy:.{n}%}" != f"{floor:.{n}%}"), 9)
+    return f"{name} scored {accuracy:.{digits}%} in {folder}, under {floor:.{digits}%}."
+
+
+def _matched(baseline: StoredRun, manifest: Manifest) -> list[str]:
+    before, after = ([seat.name for seat in m.contestants] for m in (baseline.manifest, manifest))
+    return [name for _, name in matching_seats(before, after)]
+
+
 def _require_seats(baseline: StoredRun, manifest: Manifest, run: Path | None) -> None:
     folder = baseline.result.run
     if run and run.resolve() == folder.resolve():
         raise InputError(f"--fail-if-worse-than would compare {folder} with itself.")
     theirs = [seat.name for seat in baseline.manifest.contestants]
-    if not matching_seats(theirs, [seat.name for seat in manifest.contestants]):
+    if not _matched(baseline, manifest):
         raise InputError(
             f"No contestant here is in {folder}, which has {listed(theirs)}. "
             "Give a seat the same name, as in -m NAME=provider/model."

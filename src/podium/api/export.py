@@ -14,9 +14,9 @@ from podium.report.export import write_answers, write_markdown
 def export_run(
     run: Path, folder: Path, formats: Sequence[str], *, redact: bool | None
 ) -> list[Path]:
-    manifest, result = open_run(run)
+    manifest, result = stored = open_run(run)
     answers = result.answer_rows()
-    if manifest.redact if redact is None else redact:
+    if stored.is_redacted(redact):
         answers, result = list(map(redacted, answers)), result.redacted()
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from podium.api.series_file import Entry, read_entries
 from podium.api.session import Session
 from podium.api.settings import RunSettings
 from podium.api.stored import SERIES_FORMAT, SERIES_NAME, Series, is_run, read_series
-from podium.api.wiring import wiring_of
+from podium.api.wiring import stays_redacted, wiring_of
 from podium.engine.folder import REPORT_NAME, hold_folder, new_folder, write_whole
 from podium.engine.limiter import Limiter
 from podium.engine.plan import Plan
@@ -25,6 +25,8 @@ from podium.report.scorecard import Column, Scorecard
 from podium.text import shell_command
 
 logger = logging.getLogger("podium")
+
+_OVER_BUDGET = "The budget of "
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class SeriesSession:
             limiters: dict[str, Limiter] = {}
             results: dict[str, RunResult] = {}
             for entry in self.entries:
+                if any(map(_ran_out, results.values())) and not is_run(folder / entry.name):
+                    continue
                 if session := self._session(entry, folder, results):
                     logger.info("Playing %s.", entry.name)
                     results[entry.name] = replace(session, series=folder, limiters=limiters).play()
@@ -62,9 +66,11 @@ class SeriesSession:
     ) -> Session[Any] | None:
         out = folder / entry.name
         if quiz := _ranked_quiz(entry, self.entries):
-            if not played[quiz].complete:
+            if quiz not in played or not played[quiz].complete:
                 return None
             _forget_ranking(out)
+            if stays_redacted(folder / quiz, self.sessions[quiz].manifest):
+                entry = replace(entry, settings=entry.settings.model_copy(update={"redact": True}))
             session = _prepare(replace(entry, inputs={"file": str(folder / quiz)}), self.series)
         else:
             session = self.sessions[entry.name]
@@ -78,19 +84,21 @@ class SeriesSession:
         )
 
     def _conclude(self, folder: Path, results: dict[str, RunResult]) -> Scorecard:
-        columns = [Column.of(name, result) for name, result in results.items()]
+        columns = [Column.of(name, _without_its_share(result)) for name, result in results.items()]
         unplayed = [entry.name for entry in self.entries if entry.name not in results]
         card = Scorecard(columns, run=folder, unplayed=unplayed)
         if self.settings.report:
             from podium.report.scorecard_page import write_scorecard
 
             card = replace(card, report=folder / REPORT_NAME)
-            write_scorecard(card, folder / REPORT_NAME, [], redact=self.settings.redact)
+            redact = any(stays_redacted(c.result.run, c.manifest) for c in columns)
+            write_scorecard(card, folder / REPORT_NAME, [], redact=redact)
         if card.complete:
             return card
         advice = f"To go on: {shell_command('podium', 'resume', str(folder))}"
-        if self.settings.budget is not None:
-            advice += f" (--budget raises the limit of ${self.settings.budget:g} for them all)"
+        if any(map(_ran_out, results.values())):
+            used_up = f"Their budget of ${self.settings.budget:g} is used up."
+            advice = f"{used_up} {advice} --budget DOLLARS"
         return replace(card, notices=[f"The contests are incomplete. {advice}"])
 
 
@@ -101,8 +109,9 @@ def prepare_series(models: Sequence[str], judge: str | None, given: RunSettings)
     load_config(config)
     if given.out and is_run(given.out):
         raise InputError(f"{given.out} holds a single contest's run. Choose another --out.")
-    if given.out:
-        read_series(given.out)  # A damaged or newer one is refused, and not written over.
+    # A damaged or newer one is refused here, and not written over.
+    if given.out and (earlier := read_series(given.out)) and earlier.redact:
+        given = given.model_copy(update={"redact": True})
     entries = read_entries(config, given.model_dump(exclude_unset=True, exclude={"out"}))
     series = Series(
         SERIES_FORMAT,
@@ -115,9 +124,11 @@ def prepare_series(models: Sequence[str], judge: str | None, given: RunSettings)
         given.budget,
         given.redact,
     )
-    sessions = {}
+    sessions: dict[str, Session[Any]] = {}
     for entry in entries:
-        if not _ranked_quiz(entry, entries):
+        if quiz := _ranked_quiz(entry, entries):
+            _require_rankable(entry, sessions[quiz])
+        else:
             out = given.out and given.out / entry.name
             settings = entry.settings.model_copy(update={"out": out})
             sessions[entry.name] = _prepare(replace(entry, settings=settings), series)
@@ -158,6 +169,24 @@ def _ranked_quiz(entry: Entry, entries: Sequence[Entry]) -> str | None:
     if not quizzes:
         raise InputError(f"{entry.name}: give it a file or prompts, or list a quiz before it.")
     return quizzes[-1]
+
+
+def _require_rankable(entry: Entry, quiz: Session[Any]) -> None:
+    from podium.contests.rank.answers import check_shape
+
+    try:
+        check_shape([seat.name for seat in quiz.manifest.contestants], len(quiz.contest.inputs))
+    except InputError as error:
+        raise InputError(f"{entry.name}: {error}") from None
+
+
+def _ran_out(result: RunResult) -> bool:
+    return any(warning.startswith(_OVER_BUDGET) for warning in result.warnings)
+
+
+def _without_its_share(result: RunResult) -> RunResult:
+    """A contest knows only what was left for it, which is not the budget that was given."""
+    return replace(result, warnings=[w for w in result.warnings if not w.startswith(_OVER_BUDGET)])
 
 
 def _forget_ranking(folder: Path) -> None:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from podium.api.wiring import Wiring, wiring_of
+from podium.api.wiring import Wiring, forget_redaction, stays_redacted, wiring_of
 from podium.engine.folder import is_folder, write_whole
 from podium.engine.manifest import Manifest
 from podium.engine.reader import read_journal
@@ -48,6 +49,10 @@ class StoredRun(NamedTuple):
         with read_journal(result.run) as journal:
             return cls(journal.required_manifest(), result)
 
+    def is_redacted(self, asked: bool | None = None) -> bool:
+        """Unless asked otherwise, a run that was once redacted stays so."""
+        return stays_redacted(self.result.run, self.manifest) if asked is None else asked
+
 
 def read_series(folder: Path) -> Series | None:
     path = folder / SERIES_NAME
@@ -69,15 +74,11 @@ def open_run(folder: Path) -> StoredRun:
 
 
 def rewrite_pages(run: StoredRun, *, redact: bool | None) -> RunResult:
-    """Unless told otherwise, a run that was started with --redact stays redacted."""
+    if redact is False:
+        forget_redaction(run.result.run)
     with read_journal(run.result.run) as journal:
         wiring: Wiring[RunResult] = wiring_of(run.manifest.contest)
-        return wiring.publish(
-            run.result,
-            journal,
-            pages=True,
-            redact=run.manifest.redact if redact is None else redact,
-        )
+        return wiring.publish(run.result, journal, pages=True, redact=run.is_redacted(redact))
 
 
 def is_run(folder: Path) -> bool:
@@ -86,14 +87,19 @@ def is_run(folder: Path) -> bool:
 
 def runs_in(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
     """The folder itself if it is a run, or else those below it. Links are not followed."""
-    if is_run(folder):
-        yield folder
-    elif series := read_series(folder):
-        yield from filter(is_run, (folder / name for name in series.contests))
-    elif depth:
-        for child in sorted(folder.iterdir()):
-            if child.is_dir() and not child.is_symlink() and not child.name.startswith("."):
-                yield from runs_in(child, depth - 1)
+    # One folder that cannot be read must not hide the others.
+    series = None
+    with suppress(InputError, OSError):
+        series = read_series(folder)
+    with suppress(OSError):
+        if is_run(folder):
+            yield folder
+        elif series:
+            yield from filter(is_run, (folder / name for name in series.contests))
+        elif depth:
+            for child in sorted(folder.iterdir()):
+                if child.is_dir() and not child.is_symlink() and not child.name.startswith("."):
+                    yield from runs_in(child, depth - 1)
 
 
 def named_runs(folders: Sequence[Path]) -> list[Path]:

@@ -25,11 +25,11 @@ def scholar(category: str, clue: str) -> str:
 
 
 def worrier(category: str, clue: str) -> str:
-    return _play("worrier", clue, knowledge=0.95, attention=14_000)
+    return _play("worrier", clue, knowledge=0.88, attention=14_000)
 
 
 def gambler(category: str, clue: str) -> str:
-    return _play("gambler", clue, knowledge=0.8, attention=4000)
+    return _play("gambler", clue, knowledge=0.75, attention=4000)
 
 
 def _play(name: str, prompt: str, knowledge: float, attention: int) -> str:

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=RunResult)
 
 CONTESTS = ("quiz", "jeopardy", "needle", "tictactoe", "rank")
+# With this file in a run, no later command has to repeat --redact.
+_REDACTED_MARK = ".redacted"
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,9 @@ class Wiring(Generic[R]):
 
     def publish(self, result: R, journal: JournalReader, *, pages: bool, redact: bool) -> R:
         """Write the run's files, and return the result with their paths."""
+        redact = redact or (journal.folder / _REDACTED_MARK).exists()
         if redact:
+            write_whole(journal.folder / _REDACTED_MARK, "")
             result = result.redacted()
         if self.write_files:
             result = self.write_files(result, journal, pages, redact)
@@ -51,6 +56,14 @@ class Wiring(Generic[R]):
         # An earlier report would now be out of date.
         write_whole(journal.folder / REPORT_NAME, None)
         return result
+
+
+def stays_redacted(folder: Path, manifest: Manifest) -> bool:
+    return manifest.redact or (folder / _REDACTED_MARK).exists()
+
+
+def forget_redaction(folder: Path) -> None:
+    write_whole(folder / _REDACTED_MARK, None)
 
 
 def wiring_of(contest: str) -> Wiring[Any]:

@@ -98,7 +98,7 @@ def _print_plan(plan: Plan) -> None:
         "Dry run: nothing was called",
         plan.seats,
         {
-            "Seat": lambda s: f"{s.name} (judge)" if s.role == "judge" else s.name,
+            "Seat": lambda s: s.name if s.role == "contestant" else f"{s.name} ({s.role})",
             "Calls": lambda s: f"{s.calls:,}",
             "Tokens in": lambda s: f"{s.input_tokens:,}",
             "Cost": lambda s: figures.dollars(s.cost, local=s.local),

@@ -93,9 +93,9 @@ def changes_finding(changes: Sequence[Change]) -> str:
     return f"Nothing changed significantly; up to {widest * 100:.1f} points is still possible."
 
 
-def changes_table(changes: Sequence[Change]) -> Table:
+def changes_table(changes: Sequence[Change], before: str, after: str) -> Table:
     return table_of(
-        "What changed?",
+        f"What changed from {before} to {after}?",
         changes,
         {
             "Contestant": lambda c: c.name if c.name == c.was else f"{c.name} (was {c.was})",
@@ -105,7 +105,7 @@ def changes_table(changes: Sequence[Change]) -> Table:
             "95% interval": lambda c: " to ".join(map(figures.points, c.ci)),
             "Fixed": lambda c: f"{len(c.fixed):,}",
             "Broken": lambda c: f"{len(c.broken):,}",
-            "Real?": lambda c: "tied" if c.p >= LEVEL else c.verdict,
+            "Real?": lambda c: "no" if c.p >= LEVEL else c.verdict,
         },
         ["Paired, on the questions that were scored in both runs; Holm-corrected."],
     )

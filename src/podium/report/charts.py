@@ -16,7 +16,7 @@ from matplotlib.ticker import PercentFormatter
 
 from podium.engine.folder import writing_to
 from podium.stats.intervals import Interval
-from podium.text import printable, shorten
+from podium.text import printable
 
 # Stand-ins that are swapped for the page's own colours, so one chart serves light and dark.
 _INK, FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
@@ -35,6 +35,7 @@ _STYLE: dict[Any, Any] = {
 }
 _WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
 _KEY_COLUMN_IN = 3
+_VALUE_IN = 1.05
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 # Draws a chart at a width in inches.
@@ -53,7 +54,7 @@ def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
     figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(bars)), layout="constrained")
     axes = figure.subplots()
     for position, bar in enumerate(bars):
-        name = chart_label(bar.name, width_in - 0.4)
+        name = chart_label(bar.name, width_in - _VALUE_IN)
         value = "not scored" if bar.rate is None else f"{bar.rate:.1%}"
         axes.text(0, position - 0.27, name, va="bottom", in_layout=False)
         axes.text(1, position - 0.27, value, va="bottom", ha="right", weight="bold")
@@ -89,7 +90,12 @@ def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
 
 
 def chart_label(name: str, width_in: float) -> str:
-    return shorten(printable(name), int(width_in * 11))
+    """Cut in the middle, since names often differ only at the end, as with NAME+rag."""
+    name, room = " ".join(printable(name).split()), max(3, int(width_in * 11))
+    if len(name) <= room:
+        return name
+    tail = (room - 1) // 2
+    return f"{name[: room - 1 - tail]}…{name[-tail:]}"
 
 
 def inline_svg(draw: Draw) -> dict[str, Markup]:

@@ -70,14 +70,17 @@ def category_grid(names: Sequence[str], answers: Iterable[AnswerRow]) -> Grid | 
         for category in categories:
             counts.update(outcomes[category])
         size = sum(len(questions[category]) for category in categories)
-        rows.append((label, [Cell(f"{size:,}"), *(_accuracy(counts, name) for name in names)]))
+        cells = [_accuracy(counts, name, size) for name in names]
+        rows.append((label, [Cell(f"{size:,}"), *cells]))
     note = "Accuracy, untested: among many small groups, some gaps will be chance."
     return Grid("By category", ["Questions", *names], rows, note)
 
 
-def _accuracy(counts: Counter[tuple[str, str]], name: str) -> Cell:
+def _accuracy(counts: Counter[tuple[str, str]], name: str, questions: int) -> Cell:
     right = counts[name, "right"]
     scored = right + counts[name, "wrong"] + counts[name, "no_answer"]
     if not scored:
         return Cell(figures.MISSING)
-    return Cell(f"{right / scored:.0%}", right / scored, f"{right:,} of {scored:,}")
+    # A seat that was dropped, or whose calls failed, has fewer than the row says.
+    detail = f"of {scored:,}" if scored < questions else ""
+    return Cell(f"{right / scored:.0%}", right / scored, f"{right:,} of {scored:,}", detail)

@@ -1,6 +1,6 @@
 """A contest's result as one figure and a range of places for each contestant."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from podium.report import figures
@@ -30,8 +30,12 @@ def placings(
     scores: Mapping[str, tuple[float | None, Interval | None]],
     pairs: Sequence[Pair],
     winner: str | None,
+    beaten: Collection[str] = (),
 ) -> dict[str, Placing]:
-    """Only real gaps separate places, and only the contest's winner has first place alone."""
+    """Only real gaps separate places, and only the contest's winner has first place alone.
+
+    The `beaten` are known not to be first, whatever their pairs show.
+    """
     real = [pair.leader_first() for pair in pairs if pair.significant]
     ranges = {
         name: (1 + sum(p.b == name for p in real), len(scores) - sum(p.a == name for p in real))
@@ -43,6 +47,7 @@ def placings(
     elif (1, 1) in ranges.values():
         # The contest had a reason not to trust its own figures.
         ranges = dict.fromkeys(scores, (1, len(scores)))
+    ranges |= {name: (max(2, ranges[name][0]), max(2, ranges[name][1])) for name in beaten}
     return {
         name: Placing(value, None if value is None else ci, *ranges[name])
         for name, (value, ci) in scores.items()
@@ -50,7 +55,11 @@ def placings(
 
 
 def accuracy_headline(
-    measure: str, seats: Sequence[figures.Measured], pairs: Sequence[Pair], winner: str | None
+    measure: str,
+    seats: Sequence[figures.Measured],
+    pairs: Sequence[Pair],
+    winner: str | None,
+    beaten: Collection[str] = (),
 ) -> Headline:
     scores = {seat.name: (seat.accuracy, seat.ci) for seat in seats}
-    return Headline(measure, placings(scores, pairs, winner), is_accuracy=True)
+    return Headline(measure, placings(scores, pairs, winner, beaten), is_accuracy=True)

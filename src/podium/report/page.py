@@ -3,12 +3,13 @@
 import base64
 import hashlib
 import itertools
+import re
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.engine.manifest import Manifest
@@ -19,6 +20,7 @@ from podium.report.result import RunResult
 from podium.text import printable, shell_command
 
 _PRIVATE_FLAGS = ("--needle", "--question", "--answer", "--key-phrase", "--system")
+_ONE_PIECE = re.compile(r"\(p (?:=|&lt;) [\d.]+\)|(?<!\S)--?[a-z][a-z-]{0,24}")
 
 
 def write_page(
@@ -36,6 +38,7 @@ def write_page(
         "page.html",
         kind=manifest.contest,
         heading=result.finding,
+        is_complete=result.complete,
         result=result,
         manifest=manifest,
         redact=redact,
@@ -66,6 +69,7 @@ def render(package: str, template: str, *, evidence: Evidence | None = None, **v
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["unbroken"] = _unbroken
     script = _script(package, with_evidence=evidence is not None)
     page = environment.get_template(template).render(
         script=Markup(script),
@@ -75,6 +79,11 @@ def render(package: str, template: str, *, evidence: Evidence | None = None, **v
         **values,
     )
     return printable(page)
+
+
+def _unbroken(text: str) -> Markup:
+    """A line does not end inside a flag or a p-value."""
+    return Markup(_ONE_PIECE.sub(r'<span class="whole">\g<0></span>', str(escape(text))))
 
 
 def _script(package: str, *, with_evidence: bool) -> str:

@@ -75,14 +75,18 @@ class Scorecard:
     def finding(self) -> str:
         if self.changes:
             return changes_finding(self.changes)
-        won = defaultdict(list)
+        named, unnamed = defaultdict(list), defaultdict(list)
         for column in self.columns:
-            won[column.winner].append(column.name)
-        tied = won.pop(None, [])
-        parts = [f"{name} is best at {listed(contests)}" for name, contests in won.items()]
-        if tied:
-            parts.append(f"{'n' if won else 'N'}obody is clearly best at {listed(tied)}")
-        return f"{'; '.join(parts)}."
+            scored = [name for name, p in column.headline.placings.items() if p.value is not None]
+            if column.winner:
+                named[f"{column.winner} is best at"].append(column.name)
+            elif len(scored) == 1:
+                unnamed[f"only {scored[0]} was scored in"].append(column.name)
+            else:
+                how = "nobody is clearly best at" if scored else "nothing was scored in"
+                unnamed[how].append(column.name)
+        text = "; ".join(f"{how} {listed(where)}" for how, where in (named | unnamed).items())
+        return f"{text if named else text[:1].upper() + text[1:]}."
 
     @property
     def warnings(self) -> list[str]:
@@ -100,7 +104,8 @@ class Scorecard:
             for name, held in models.items()
             if len(held) > 1
         ]
-        return [*mixed, *self.notices]
+        unplayed = [f"Not played yet: {listed(list(self.unplayed))}."] if self.unplayed else []
+        return [*mixed, *unplayed, *self.notices]
 
     def cost_of(self, name: str) -> float | None:
         return total_of(column.costs.get(name, 0.0) for column in self.columns)
@@ -114,9 +119,10 @@ class Scorecard:
     def tables(self) -> list[Table]:
         def cell(column: Column, name: str) -> str:
             placing = column.headline.placings.get(name)
-            if placing is None:
+            if placing is None or placing.value is None:
                 return figures.MISSING
-            return f"{column.headline.write(placing.value)} #{places(placing)}"
+            place = f" #{places(placing)}" if len(column.headline.placings) > 1 else ""
+            return column.headline.write(placing.value) + place
 
         rows = [
             [name, *(cell(c, name) for c in self.columns), figures.dollars(self.cost_of(name))]
@@ -125,7 +131,9 @@ class Scorecard:
         measures = "; ".join(f"{c.name}: {c.headline.measure}" for c in self.columns)
         headers = ["Contestant", *(column.name for column in self.columns), "Cost"]
         card = Table("Scorecard", headers, rows, [f"{measures}.", NOTE])
-        return [card, changes_table(self.changes)] if self.changes else [card]
+        if not self.changes:
+            return [card]
+        return [card, changes_table(self.changes, self.columns[0].name, self.columns[1].name)]
 
     def heatmaps(self) -> list[Any]:
         return []

@@ -8,7 +8,6 @@ from urllib.parse import quote
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.report import figures
 from podium.report.answers import AnswerRow
-from podium.report.changes import changes_table
 from podium.report.evidence import pack_evidence
 from podium.report.grids import Cell, Grid
 from podium.report.page import render, shown_command
@@ -30,8 +29,9 @@ def write_scorecard(
         heading=card.finding,
         card=card,
         results={c.name: c.result.redacted() if redact else c.result for c in card.columns},
+        is_complete=card.complete,
         scores=Grid("Scorecard", [*headers, "Cost"], rows, NOTE),
-        changes=changes_table(card.changes) if card.changes else None,
+        changes=card.tables()[-1] if card.changes else None,
         links={c.name: _link(c.result.run / REPORT_NAME, path) for c in card.columns},
         commands={c.name: shown_command(c.manifest, redact=redact) for c in card.columns},
         evidence=pack_evidence(flips, None, redact=redact) if flips else None,

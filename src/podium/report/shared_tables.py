@@ -1,6 +1,7 @@
 """The tables that read the same in every contest."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from podium.engine.spend import Tokens
@@ -10,9 +11,10 @@ from podium.report.tables import Table, table_of
 from podium.stats.standings import Pair
 from podium.text import listed
 
+_MOST_OPEN_PAIRS = 10
 _TIMING_NOTES = {
-    "batched": "Latency of {} was measured under batching; a lone call is quicker.",
-    "queued": "Latency of {} includes any wait in the local server's own queue.",
+    "batched": "Latency{} was measured under batching; a lone call is quicker.",
+    "queued": "Latency{} includes any wait in the local server's own queue.",
 }
 
 
@@ -34,7 +36,7 @@ def accuracy_pairs_table(pairs: Sequence[Pair], *, repeated: bool) -> Table:
 
 def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], str]) -> Table:
     """Each pair with its leader first, the clearest gap at the top."""
-    return table_of(
+    table = table_of(
         "Is the gap real?",
         sorted(map(Pair.leader_first, pairs), key=lambda pair: pair.p_uncorrected),
         {
@@ -49,6 +51,10 @@ def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], 
         [note],
         text_columns=2,
     )
+    if len(pairs) <= _MOST_OPEN_PAIRS:
+        return table
+    real = sum(pair.significant for pair in pairs)
+    return replace(table, fold=f"Real gaps: {real:,} of {len(pairs):,}. Show every pair's test.")
 
 
 def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
@@ -73,8 +79,9 @@ def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
         del columns["Latency"]
     if not any(row.cost_per_correct for row in rows):
         del columns["Per right answer"]
+    timed = [row.name for row in rows if row.latency is not None]
     notes = [
-        note.format(listed(names))
+        note.format("" if len(names) > 2 and names == timed else f" of {listed(names)}")
         for timing, note in _TIMING_NOTES.items()
         if (names := [row.name for row in rows if row.timing == timing])
     ]

@@ -15,6 +15,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     # The first columns hold names; the rest hold figures and are aligned right.
     text_columns: int = 1
+    # If given, a page shows these words, and the table only when they are clicked.
+    fold: str = ""
 
 
 @dataclass(frozen=True)

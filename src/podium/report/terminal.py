@@ -1,6 +1,6 @@
 """Prints results. Nothing printed here is taken for markup or for terminal codes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import rich.box
@@ -14,6 +14,7 @@ from podium.text import printable
 
 # In a file or a pipe, a row stays on one line.
 _UNLIMITED_WIDTH = 10_000
+_NARROWEST_NAME, _COLUMN_GAP = 10, 2
 _HEAT_MARKS = {"not tested": ".", "failed": "!", "pending": "?"}
 
 
@@ -30,28 +31,50 @@ def print_line(out: Console, text: str = "", style: str = "", *, wrap: bool = Tr
 
 
 def print_table(out: Console, table: Table) -> None:
-    grid = rich.table.Table(
-        box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
-    )
-    for index, header in enumerate(table.headers):
-        if index < table.text_columns:
-            grid.add_column(Text(printable(header)), overflow="fold")
-        else:
-            # A figure never wraps; its heading may.
-            width = max(
-                len(text) for text in [*header.split(), *(row[index] for row in table.rows)]
-            )
-            is_tight = out.width < 120
-            grid.add_column(
-                header, justify="right", overflow="fold", width=width if is_tight else None
-            )
-    for row in table.rows:
-        grid.add_row(*(Text(printable(cell)) for cell in row))
     print_line(out, table.title, "bold")
-    out.print(grid)
+    for number, columns in enumerate(_columns_that_fit(table, out.width)):
+        if number:
+            print_line(out)
+        out.print(_grid(table, columns, is_tight=out.width < 120))
     for note in table.notes:
         print_line(out, note, "dim")
     print_line(out)
+
+
+def _columns_that_fit(table: Table, width: int) -> Iterator[list[int]]:
+    """Figures that would be cut go on to a further block, which repeats the names."""
+    names = list(range(table.text_columns))
+    block, room = names, width - len(names) * (_NARROWEST_NAME + _COLUMN_GAP) + _COLUMN_GAP
+    used = 0
+    for index in range(table.text_columns, len(table.headers)):
+        needed = _figure_width(table, index) + _COLUMN_GAP
+        if used and used + needed > room:
+            yield block
+            block, used = names, 0
+        block, used = [*block, index], used + needed
+    yield block
+
+
+def _figure_width(table: Table, index: int) -> int:
+    """A figure never wraps; its heading may."""
+    texts = [*table.headers[index].split(), *(row[index] for row in table.rows)]
+    return max(map(len, texts), default=0)
+
+
+def _grid(table: Table, columns: list[int], *, is_tight: bool) -> rich.table.Table:
+    grid = rich.table.Table(
+        box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
+    )
+    for index in columns:
+        header = Text(printable(table.headers[index]))
+        if index < table.text_columns:
+            grid.add_column(header, overflow="fold")
+        else:
+            width = _figure_width(table, index) if is_tight else None
+            grid.add_column(header, justify="right", overflow="fold", width=width)
+    for row in table.rows:
+        grid.add_row(*(Text(printable(row[index])) for index in columns))
+    return grid
 
 
 def print_heatmap(out: Console, heatmap: Heatmap) -> None:

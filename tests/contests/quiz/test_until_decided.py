@@ -5,7 +5,7 @@ import pytest
 import podium
 from podium.stats.intervals import wilson
 from tests.support.fake_openai import error_response
-from tests.support.runs import add, questions_sent, without_timings
+from tests.support.runs import add, is_test_call, questions_sent, without_timings
 
 PRICE = {"input": 1000, "output": 2000}
 MODELS = [{"model": f"openai/{name}", "price": PRICE} for name in ("c-acc30", "a-acc90", "b-acc70")]
@@ -69,6 +69,7 @@ def test_a_budget_stops_a_race_undecided(serve, sums):
     serve()
     result = podium.quiz(sums(500), MODELS, budget=3, out="run", **RACE)
     assert (result.complete, result.winner) == (False, None) and 2 < result.cost <= 3
+    assert "tied" not in {row[1] for row in result.tables()[1].rows}
     assert podium.resume("run", budget=1000, report=False).winner == "a-acc90"
 
 
@@ -83,3 +84,14 @@ def test_a_budget_stops_a_race_undecided(serve, sums):
 def test_mistakes_are_named(sums, models, options, message):
     with pytest.raises(podium.InputError, match=message):
         podium.quiz(sums(3), models, **options)
+
+
+def test_a_seat_with_no_scored_answer_is_not_called_tied(serve, sums):
+    refusal = error_response(400, "no", "refused")
+    serve(respond=lambda r: refusal if r.model == "dead" and not is_test_call(r) else None)
+    result = podium.quiz(sums(30), ["openai/amy", "openai/dead"], **RACE)
+    assert result.finding == "No winner after 30 questions: no answer of dead was scored."
+    assert result.tables()[1].rows == [
+        ["amy", "still in", "30", "", ""],
+        ["dead", "not scored", "30", "", ""],
+    ]

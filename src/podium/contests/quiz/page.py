@@ -1,5 +1,6 @@
 """The quiz's report."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,10 @@ from podium.report.grids import category_grid, pairs_grid
 from podium.report.page import write_page
 from podium.report.tradeoffs import tradeoffs
 
+_DROPS_NOTE = (
+    "A race asks only who is best, and drops a contestant sooner than it would prove each pair."
+)
+
 
 def charts(result: QuizResult, manifest: Manifest) -> dict[str, Draw]:
     colors, scores = seat_colors(manifest), result.in_order()
@@ -23,6 +28,9 @@ def charts(result: QuizResult, manifest: Manifest) -> dict[str, Draw]:
 def write_report(result: QuizResult, journal: JournalReader, *, redact: bool = False) -> Path:
     manifest, answers = journal.required_manifest(), result.answer_rows()
     names = [score.name for score in result.in_order()]
+    pairs = pairs_grid(names, result.pairs)
+    if pairs and result.race:
+        pairs = replace(pairs, note=f"{pairs.note} {_DROPS_NOTE}")
     return write_page(
         "podium.contests.quiz",
         result,
@@ -30,6 +38,6 @@ def write_report(result: QuizResult, journal: JournalReader, *, redact: bool = F
         journal=journal,
         redact=redact,
         charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
-        grids=[pairs_grid(names, result.pairs), category_grid(names, answers)],
+        grids=[pairs, category_grid(names, answers)],
         evidence=pack_evidence(answers, journal, redact=redact),
     )

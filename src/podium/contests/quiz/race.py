@@ -20,6 +20,8 @@ class RaceOutcome:
     margin: float
     # Those that were not dropped, the most accurate first.
     left: list[str]
+    # Of those, the ones with no scored answer, which cannot be compared with anyone.
+    unscored: list[str]
     # By contestant: its questions, and for one that was dropped, who most clearly beat it.
     asked: dict[str, int]
     beaten_by: dict[str, str]
@@ -36,11 +38,14 @@ class RaceOutcome:
     def finding(self) -> str:
         after = f"after {count_of(self.asked[self.left[0]], 'question')}"
         left, points = listed(self.left), f"{self.margin * 100:g}"
+        undecided = f"{left} are still tied {after}; it would take more to part them."
+        if self.unscored:
+            undecided = f"No winner {after}: no answer of {listed(self.unscored)} was scored."
         verdict = {
             "winner": f"{left} is best: every rival had fallen surely behind {after}.",
             "within_margin": f"{left} are tied: {after}, they are surely within {points} "
             f"point{'' if points == '1' else 's'} of each other.",
-            "out_of_questions": f"{left} are still tied {after}; a larger -n goes on from here.",
+            "out_of_questions": undecided,
             None: f"{left} are still in the race.",
         }[self.ending]
         if not (self.ending and self.calls_saved):
@@ -59,11 +64,18 @@ class RaceOutcome:
         both_ways = {(p.a, p.b): p for p in (*pairs, *(pair.reversed() for pair in pairs))}
         rivals = dict.fromkeys(self.left[1:], self.left[0]) | self.beaten_by
         gaps = {name: both_ways[name, rival] for name, rival in rivals.items()}
+        gaps = {name: pair for name, pair in gaps.items() if pair.n}
+
+        tied = "tied" if len(self.left) - len(self.unscored) > 1 else "still in"
 
         def fate(name: str) -> str:
             if name in self.beaten_by:
                 return f"dropped, behind {rivals[name]}"
-            return "best" if name == self.winner else "tied"
+            if self.ending is None:
+                return "still in"
+            return (
+                "best" if name == self.winner else "not scored" if name in self.unscored else tied
+            )
 
         return table_of(
             "How did the race go?",
@@ -78,7 +90,7 @@ class RaceOutcome:
                 ),
             },
             [
-                "Intervals here and above stay valid under stopping, and so are wider than usual. "
+                "All the intervals stay valid under stopping, and so are wider than usual. "
                 "A drop weighs the evidence of all the rivals together."
             ],
             text_columns=2,
@@ -106,6 +118,7 @@ def outcome_of(
         ending=race.ending,
         margin=race.margin,
         left=[s.name for s in figures.best_first(scores) if s.name in race.running],
+        unscored=[s.name for s in scores if s.name in race.running and not s.n],
         asked=dict(due),
         beaten_by=race.beaten_by,
         calls=calls,

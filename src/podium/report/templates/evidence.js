@@ -35,7 +35,7 @@ const text = (className, words) => words && element("p", { className, dir: "auto
 
 function reply([name, outcome, said, how]) {
   const badge = outcome in OUTCOMES && element("span", { className: `badge ${outcome}` }, OUTCOMES[outcome]);
-  const heading = element("p", { className: "who" }, element("b", {}, name), badge);
+  const heading = element("p", { className: "who" }, badge, element("b", {}, name));
   return element("li", {}, heading, text("said", said), text("note", how));
 }
 
