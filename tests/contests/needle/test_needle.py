@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import json
 import logging
 import re
@@ -8,6 +9,7 @@ import pytest
 
 import podium
 from podium.api.needle import NeedleOptions, NeedleSettings
+from podium.contests.needle.charts import heatmaps
 from podium.contests.needle.tasks import CLASSIC
 from tests.support.browser import CHROMIUM, open_page
 from tests.support.fake_openai import completion_response, error_response, json_response
@@ -79,7 +81,21 @@ def test_an_overflow_is_not_tested_and_a_silent_cut_is_failed(serve):
     ]
     assert result.complete
     assert "prompt truncated" in result.warnings[0]
+    keys = [axes.get_xlabel().split("\n")[1] for axes in heatmaps(result, 8).axes[:2]]
+    assert keys == ["Hatched: not tested", "Hatched: failed"]
     assert "cover different lengths" in " ".join(result.tables()[0].notes)
+
+
+def test_an_exported_heatmaps_labels_do_not_touch(folder):
+    result = play([lambda category, clue: "?"], lengths="300:400:12", depths=[0])
+    lengths = [length * 5000 for length in result.lengths]
+    cells = [dataclasses.replace(cell, length=cell.length * 5000) for cell in result.cells]
+    two = result.contestants * 2
+    figure = heatmaps(dataclasses.replace(result, lengths=lengths, cells=cells, contestants=two), 9)
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in figure.axes[0].get_xticklabels()]
+    assert len(boxes) > 1
+    assert all(left.x1 + 4 < right.x0 for left, right in itertools.pairwise(boxes))
 
 
 def test_a_length_that_failed_is_not_a_drop(serve):

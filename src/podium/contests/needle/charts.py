@@ -14,6 +14,7 @@ from podium.report.colors import HEAT_SCALE
 
 _WIDE_RANGE = 10
 _MOST_TICKS = 7
+_CHARACTERS_PER_INCH = 10
 
 
 def accuracy_curves(
@@ -55,10 +56,17 @@ def heatmaps(result: NeedleResult, width_in: float) -> Figure:
         found = [[np.nan if isinstance(v, str) else v for v in row] for row in heatmap.values]
         mesh = axes.pcolormesh(np.array(found), cmap=scale, vmin=0, vmax=1)
         axes.patch.set(hatch="///", edgecolor="#aaaaaa")
-        for axis, labels in ((axes.xaxis, heatmap.columns), (axes.yaxis, heatmap.rows)):
-            step = -(-len(labels) // _MOST_TICKS)
+        room = (width_in - 1) / columns - 0.8
+        across = max(1, int(room * _CHARACTERS_PER_INCH / (len(heatmap.columns[-1]) + 1)))
+        for axis, labels, most in (
+            (axes.xaxis, heatmap.columns, across),
+            (axes.yaxis, heatmap.rows, _MOST_TICKS),
+        ):
+            step = -(-len(labels) // most)
             axis.set_ticks(np.arange(0, len(labels), step) + 0.5, labels[::step])
-        axes.set(xlabel="Length in tokens", ylabel="Depth")
+        unscored = sorted({v for row in heatmap.values for v in row if isinstance(v, str)})
+        key = f"\nHatched: {' or '.join(unscored)}" if unscored else ""
+        axes.set(xlabel=f"Length in tokens{key}", ylabel="Depth")
         axes.set_title(chart_label(seat.name, width_in / columns - 1), loc="left", size=11)
         axes.invert_yaxis()
         axes.spines[:].set_visible(False)
