@@ -60,9 +60,9 @@ def test_one_budget_covers_them_all_and_resume_goes_on(serve, settings):
     )
     planned = run("--dry-run", "--json").json
     assert (planned["calls"], server.requests) == (480, [])
-    card = run("--budget", 1.5, "--json", expect=3).json
+    card = run("--budget", 1.2, "--json", expect=3).json
     assert [c["complete"] for c in card["contests"]] == [True, False]
-    assert 1.3 < card["cost"] <= 1.5 and card["unplayed"] == ["rank"]
+    assert 1.0 < card["cost"] <= 1.2 and card["unplayed"] == ["rank"]
     assert podium_command("resume", "all", "--budget", 9, "--no-report", "--json").json["complete"]
     assert len(questions_sent(server)) == 480
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import itertools
 import re
+from contextlib import nullcontext
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from markupsafe import Markup, escape
 
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.engine.manifest import Manifest
-from podium.engine.reader import JournalReader
+from podium.engine.reader import JournalReader, read_journal
 from podium.engine.spend import spend_by_seat
 from podium.report.evidence import Evidence
 from podium.report.result import RunResult
@@ -33,6 +34,8 @@ def write_page(
     **values: Any,
 ) -> Path:
     """Render a contest's `page.html`, which extends `base.html`, with any `page.js`."""
+    with nullcontext(journal) if journal else read_journal(result.run) as reader:
+        spends = spend_by_seat(reader, manifest)
     page = render(
         package,
         "page.html",
@@ -43,7 +46,7 @@ def write_page(
         manifest=manifest,
         redact=redact,
         command=shown_command(manifest, redact=redact),
-        spends=spend_by_seat(journal, manifest) if journal else {},
+        spends=spends,
         **values,
     )
     path = result.run / REPORT_NAME

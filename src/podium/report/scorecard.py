@@ -20,7 +20,7 @@ from podium.text import count_of, listed
 
 NOTE = (
     "Only a real gap separates two places, so a range such as 1-2 is a tie. "
-    "The contests measure different things, and are not added up."
+    "The contests are not added up."
 )
 
 
