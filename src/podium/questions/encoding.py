@@ -81,7 +81,7 @@ def _unicode_encoding(data: bytes) -> str:
             return encoding
     # Without a mark, UTF-16 shows in the zero half of each ASCII character.
     even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if max(even, odd) > max(4 * min(even, odd), min(len(data), 4096) // 20):
+    if max(even, odd) > max(1, 4 * min(even, odd), min(len(data), 4096) // 20):
         return "utf-16-le" if odd > even else "utf-16-be"
     return "utf-8"
 
