@@ -4,7 +4,6 @@ import base64
 import hashlib
 import itertools
 import re
-from contextlib import nullcontext
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ from markupsafe import Markup, escape
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
-from podium.engine.spend import spend_by_seat
+from podium.engine.schema import JOURNAL_NAME
+from podium.engine.spend import Spend, spend_by_seat
 from podium.report.evidence import Evidence
 from podium.report.result import RunResult
 from podium.text import printable, shell_command
@@ -34,8 +34,6 @@ def write_page(
     **values: Any,
 ) -> Path:
     """Render a contest's `page.html`, which extends `base.html`, with any `page.js`."""
-    with nullcontext(journal) if journal else read_journal(result.run) as reader:
-        spends = spend_by_seat(reader, manifest)
     page = render(
         package,
         "page.html",
@@ -46,12 +44,21 @@ def write_page(
         manifest=manifest,
         redact=redact,
         command=shown_command(manifest, redact=redact),
-        spends=spends,
+        spends=spend_by_seat(journal, manifest)
+        if journal
+        else _stored_spends(result.run, manifest),
         **values,
     )
     path = result.run / REPORT_NAME
     write_whole(path, page)
     return path
+
+
+def _stored_spends(run: Path, manifest: Manifest) -> dict[tuple[str, str], Spend]:
+    if not (run / JOURNAL_NAME).is_file():
+        return {}
+    with read_journal(run) as journal:
+        return spend_by_seat(journal, manifest)
 
 
 def shown_command(manifest: Manifest, *, redact: bool) -> str:
