@@ -1,6 +1,7 @@
 """The interface of the `selfrank` package, so that its users change only their imports."""
 
 import abc
+import logging
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import Any, Literal, Self
@@ -8,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from podium.contests.rank import triplets
+from podium.contests.rank.analysis import usual_top_k
 from podium.contests.rank.answers import Answers, check_shape
 from podium.contests.rank.evaluators import Evaluator, Noisy, asking, equality, measure_of, rouge
 from podium.contests.rank.methods import Scores
@@ -18,6 +20,8 @@ from podium.stats.rankings import RBO_PERSISTENCE, average_precision, rank_biase
 from podium.text import listed
 
 __all__ = ["SelfRank", "SelfRankGreedy", "equality", "noisy", "noisy_equality", "rouge"]
+
+logger = logging.getLogger("podium")
 
 
 def noisy(evaluator: Evaluator, p: float, seed: int = 0) -> Evaluator:
@@ -62,9 +66,13 @@ class _TripletRanker(abc.ABC):
         return self
 
     def measure(
-        self, metric: Literal["rbo", "mapk"] = "rbo", k: int = 5, p: float = RBO_PERSISTENCE
+        self,
+        metric: Literal["rbo", "mapk"] = "rbo",
+        k: int | None = None,
+        p: float = RBO_PERSISTENCE,
     ) -> float:
         """How well the ranking matches `true_ranking`, from 0 to 1."""
+        k = usual_top_k(len(self.models)) if k is None else k
         if metric not in ("rbo", "mapk"):
             raise InputError(f"The metric is 'rbo' or 'mapk', not {metric!r}.")
         if k < 1 or not 0 < p < 1:
@@ -75,6 +83,8 @@ class _TripletRanker(abc.ABC):
             raise InputError("measure() needs a true_ranking that lists each of the models once.")
         if metric == "rbo":
             return rank_biased_overlap(self.ranking, self.true_ranking or (), p)
+        if k >= len(self.models):
+            logger.warning(f"With {len(self.models)} models, every order has a MAP@{k} of 1.")
         return average_precision(self.ranking, self.true_ranking or (), k)
 
     def _prefers(self, evaluator: Evaluator, df: Any) -> triplets.Prefers:
@@ -86,7 +96,11 @@ class _TripletRanker(abc.ABC):
             return asking(evaluator, self.models, df)
         rows = list(zip(*(column_texts(df[model]) for model in self.models), strict=True))
         similarity = Similarity(Answers(self._names, rows), measure)
-        return triplets.judging_by(similarity.total(np.ones(len(rows))))
+        totals = similarity.total(np.ones(len(rows)))
+        if not totals.any():
+            hint = " Answers of one word need equality." if measure == "rouge" else ""
+            logger.warning(f"No two models ever agree by {measure}: the order is arbitrary.{hint}")
+        return triplets.judging_by(totals)
 
     @abc.abstractmethod
     def _order(self, prefers: triplets.Prefers) -> list[int]: ...

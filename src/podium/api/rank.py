@@ -32,8 +32,9 @@ from podium.contests.rank.summary import summarize, with_calls
 from podium.engine.contestant import Contestant
 from podium.engine.journal import Journal
 from podium.engine.manifest import Manifest
-from podium.engine.reader import JournalReader
+from podium.engine.reader import JournalReader, read_journal
 from podium.engine.run import Stops
+from podium.engine.schema import JOURNAL_NAME
 from podium.errors import InputError
 from podium.questions import selection
 from podium.questions.answer_columns import AnswerColumns, AnswerRow
@@ -90,6 +91,8 @@ def prepare_rank(
     lineup = Lineup.for_run(settings, "rank")
     if settings.prompts is not None:
         return _prepare_collecting(models, lineup, settings)
+    if settings.out:
+        _refuse_collecting_run(Path(settings.out))
     given, setup = _rank_existing(file, settings)
     manifest = new_manifest(
         "rank",
@@ -122,6 +125,19 @@ def reopen_rank(
     manifest = _with_setup(manifest, changed(setup, analysis=None, label_sheet=None))
     contest = Collect(journal.inputs(Question), seats, setup.prompts)
     return _RankSession(contest, seats, manifest, settings, evaluator=evaluator)
+
+
+def _refuse_collecting_run(out: Path) -> None:
+    """Its replies were paid for, and a table of answers must not take their place."""
+    if not (out / JOURNAL_NAME).exists():
+        return
+    with read_journal(out) as journal:
+        manifest = journal.manifest()
+    if manifest and manifest.contest == "rank" and manifest.contestants:
+        raise InputError(
+            f"{out} holds replies to --prompts. Choose another --out, or add these options to "
+            "the command that made it, which asks nothing twice."
+        )
 
 
 def _rank_existing(source: Any, settings: RankSettings) -> tuple[AnswerColumns, RankSetup]:
@@ -197,6 +213,11 @@ def _choices(settings: RankSettings, source: Source) -> tuple[Choices, Evaluator
         check_truth(source.answers.models, truth, truth_source)
     if settings.top_k and not truth:
         raise InputError("--top-k needs --truth.")
+    if settings.top_k and settings.top_k >= len(source.answers.models):
+        raise InputError(
+            f"--top-k should be under {len(source.answers.models)}, the number of models: "
+            "otherwise every order scores 1."
+        )
     evaluator = settings.own_evaluator()
     if evaluator and labels:
         raise InputError("Labels cannot be used with your own evaluator. Leave one of them out.")
@@ -253,6 +274,10 @@ def _with_label_sheet(
     rows = collected_answers(journal, manifest).rows if is_collected else journal.inputs(AnswerRow)
     path = write_label_sheet(rows, numbers, journal.folder)
     again = shell_command("podium", "rank", str(journal.folder), "--labels", str(path))
+    if setup.choices.method:
+        again += f" --method {setup.choices.method}"
+    if setup.choices.evaluator in BUILT_IN_EVALUATORS:
+        again += f" --evaluator {setup.choices.evaluator}"
     logger.info(f"Write each row's right answer under `label` in {path}, then run: {again}")
     return changed(setup, label_sheet=path.name)
 

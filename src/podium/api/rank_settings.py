@@ -1,6 +1,6 @@
 """The settings of `podium rank`, and which of them go together."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
@@ -41,9 +41,11 @@ def _resamples(count: int) -> int:
 
 
 def _file_or_values(value: Any) -> Any:
-    if value is None or isinstance(value, str | Path) or hasattr(value, "__len__"):
+    # A set has no order, and a frame would be read as the names of its columns.
+    is_listed = hasattr(value, "__len__") and not isinstance(value, Set | bytes)
+    if value is None or isinstance(value, Path) or (is_listed and getattr(value, "ndim", 1) == 1):
         return value
-    raise ValueError("should be a file's path, a list or a dict")
+    raise ValueError("should be a file's path, a list, a dict or one column of a frame")
 
 
 class RankSettings(RunSettings, SeatSettings):

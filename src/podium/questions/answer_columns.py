@@ -91,6 +91,12 @@ def answer_columns_of(data: Any, columns: Mapping[str, Any] | None = None) -> An
     if len(set(map(len, lists))) > 1:
         sizes = [f"{name} has {len(values):,}" for name, values in zip(names, lists, strict=True)]
         raise InputError(f"Every model needs an answer for each prompt, but {listed(sizes)}.")
+    indexes = [values.index for _, values in data.items() if hasattr(values, "iloc")]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise InputError(
+            "The models' pandas columns have different indexes, so their rows may not match. "
+            "Line them up with pandas.DataFrame(answers), or give lists."
+        )
     rows = [Row(number, cells) for number, cells in enumerate(zip(*lists, strict=True))]
     return _answers_in(Table("the given answers", tuple(names), rows, [], []), columns or {})
 

@@ -12,6 +12,7 @@ from podium.contests.rank.answers import Answers
 from podium.contests.rank.latent import Latent
 from podium.contests.rank.methods import METHODS
 from podium.contests.rank.simulation import Scenario, simulate
+from podium.contests.rank.spellings import odd_spellers
 
 
 def simulated(seed=0, **scenario):
@@ -182,6 +183,59 @@ def test_two_options_can_invert_the_order_and_say_so():
     assert "two options" in result.warnings[0]
 
 
+def test_labels_expose_an_inverted_order_and_a_full_key_needs_no_warning():
+    rng = np.random.default_rng(0)
+    key = rng.integers(2, size=300)
+    answers = {f"m{a}": key ^ (100 * rng.random(300) > a) for a in (70, 30, 25, 20, 15)}
+    labels = {row: key[row] for row in range(30)}
+    righted = quick(answers, labels=labels)
+    assert (righted.ranking[0], len(righted.warnings)) == ("m70", 1)
+    some = quick(answers, labels=labels, method="majority")
+    assert some.ranking[-1] == "m70"
+    assert some.warnings[0].startswith("The labels contradict this order: m70 matches")
+    every = podium.rank(answers, labels=key, bootstrap=40)
+    assert every.winner == "m70"
+
+
+def test_a_model_that_is_mistaken_for_the_key_does_not_win():
+    rng = random.Random(0)
+    key = [rng.randrange(10) for _ in range(100)]
+    answers = {
+        f"m{a}": [k if 100 * rng.random() < a else rng.randrange(10) for k in key]
+        for a in (95, 75, 60, 45)
+    }
+    assert podium.rank(answers, bootstrap=40).winner == "m95"
+    answers["m95"][50:] = [""] * 50
+    result = podium.rank(answers, bootstrap=40)
+    assert (result.ranking[0], result.winner) == ("m60", None)
+    assert "agree more with m75" in result.warnings[0]
+
+
+@pytest.mark.parametrize("style", ["{}.", "{}.0", "(${})", "{} km", "3 + 4 = {}", "It is {}."])
+def test_another_way_to_write_the_same_answers_is_pointed_out(style):
+    answers, order = simulated(models=4, prompts=60)
+    numbers = {name: [str(ord(a)) for a in column] for name, column in answers.items()}
+    numbers[order[0]][::3] = map(style.format, numbers[order[0]][::3])
+    assert any(f"answers of {order[0]} seem to differ" in w for w in quick(numbers).warnings)
+
+
+def test_signs_and_negations_are_not_taken_for_spellings():
+    for column in (["5", "-5", ".5", "50"], ["C", "C++", "C#", "not C"]):
+        assert not odd_spellers(Answers(list("wxyz"), [column] * 30))
+    assert odd_spellers(Answers(list("xyz"), [["b", "B", "B"]] * 30)) == {"x": ("b", "B")}
+
+
+def test_numbers_with_units_are_discrete():
+    assert quick({name: [f"{n} km" for n in range(9)] for name in "abc"}).method == "latent"
+
+
+def test_rouge_on_single_words_says_why_it_cannot_rank(caplog):
+    answers, _ = simulated(models=3, prompts=30)
+    selfrank.SelfRank(answers, selfrank.rouge).fit(pandas.DataFrame(answers))
+    assert "the order is arbitrary" in caplog.text
+    assert "use the equality evaluator" in quick(answers, evaluator="rouge").warnings[0]
+
+
 def test_copies_and_outsiders_are_named():
     answers, order = simulated(models=5)
     copy = ["Z", *answers[order[-1]][1:]]
@@ -217,7 +271,7 @@ def test_selfrank_agrees_with_rank_for_any_form_of_evaluator(kind, method):
     fitted = kind(list(answers), selfrank.equality, expected).fit(frame)
     assert (fitted.measure(metric="rbo"), fitted.measure(metric="mapk")) == pytest.approx((1, 1))
     reverse = kind(order, selfrank.equality, expected[::-1]).fit(frame)
-    assert reverse.measure("mapk", k=2) == 0
+    assert reverse.measure("mapk", k=2) == reverse.measure("mapk") == 0
 
 
 def test_selfrank_reads_each_row_once_for_rouge(monkeypatch):

@@ -1,9 +1,12 @@
+import base64
 import csv
+import gzip
 import json
 import random
 import re
 from pathlib import Path
 
+import pandas
 import pytest
 
 import podium
@@ -104,6 +107,12 @@ def test_suggested_rows_come_back_as_labels(table, folder):
         podium.rank(table, labels=first.label_sheet)
 
 
+def test_the_command_for_the_labels_keeps_the_method(table, caplog):
+    caplog.set_level("INFO", "podium")
+    podium.rank(table, suggest=1, method="greedy", evaluator="equality", **QUICK)
+    assert "labels.csv --method greedy --evaluator equality" in caplog.text
+
+
 def test_columns_can_be_named(table):
     result = podium.rank(table, columns="label=Gold,models=bob+cy+3", **QUICK)
     assert {s.name: s.score for s in result.contestants} == {"cy": 0.4, "bob": 0.4, "Category": 0}
@@ -131,6 +140,17 @@ def test_columns_can_be_named(table):
         ("answers.csv", {"truth": ["bob", "cy"]}, "no true score for <b>amy"),
         ("answers.csv", {"labels": {99: "A"}}, "no row 99"),
         ("answers.csv", {"labels": ["A"]}, "1 label for 5 rows"),
+        ("answers.csv", {"truth": {"<b>amy</b>", "bob", "cy"}}, "a list, a dict"),
+        ("answers.csv", {"labels": pandas.DataFrame({"label": list("ABCDE")})}, "one column"),
+        ("answers.csv", {"truth": ["<b>amy</b>", "bob", "cy"], "top_k": 3}, "under 3"),
+        (
+            {
+                m: pandas.Series([1, 2], list(i))
+                for m, i in zip("abc", ["xy", "xy", "yx"], strict=True)
+            },
+            {},
+            "indexes",
+        ),
         ("answers.csv", {"trials": 3}, "--trials needs --simulate"),
     ],
 )
@@ -205,9 +225,26 @@ def test_replies_are_compared_by_their_final_answers():
     assert len(spelt("What is the Nile?", "nile", "Let me think.\nAnswer: **The Nile**.")) == 1
     assert len(spelt("1,200", "1200.0", "So we get \\boxed{1200}")) == 1
     assert len(spelt("5", "-5", "5%", "0.5", "C", "C++", "A")) == 7
+    assert spelt("$18.25", "18.250", "73/4") == {"18.25"}
+    assert spelt("1/3", "2/4", "12.5%", "-0.0000001") == {"1/3", "2/4", "12.5%", "-0.0000001"}
     essay = "The answer is not simple, " + "and it goes on " * 5 + "for long."
     assert spelt(essay) == {essay}
     assert comparable(Question("", "?", ()), Reply("Nile", ending="cut_off")) == ""
+
+
+def test_collected_replies_show_how_they_were_compared_and_are_not_overwritten(table, folder):
+    said = {"a": "Answer: 12.50%", "b": "12.5%", "c": "3"}
+    models = {name: lambda category, clue, text=text: text for name, text in said.items()}
+    result = podium.rank(prompts=["How much?"], models=models, labels=["12.5%"], out="run")
+    assert result.method == "latent"
+    assert {s.name: s.score for s in result.contestants} == {"a": 1, "b": 1, "c": 0}
+    packed = re.search(r">(H4sI[^<]+)<", result.report.read_text(encoding="utf-8"))[1]
+    (question,) = json.loads(gzip.decompress(base64.b64decode(packed)))
+    assert question["answer"] == "12.5%"
+    assert [reply[3] for reply in question["replies"]] == ["Compared as: 12.5%", "", ""]
+    for source in ("run", table):
+        with pytest.raises(podium.InputError, match="holds replies to --prompts"):
+            podium.rank(source, out="run", **QUICK)
 
 
 def test_a_quiz_run_is_ranked_without_its_key(serve, sums, folder):

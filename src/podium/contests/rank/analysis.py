@@ -1,5 +1,6 @@
 """From answers to a ranking, with its ranges, its warnings and the rows worth labelling."""
 
+import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,12 +19,16 @@ from podium.stats.intervals import LEVEL
 from podium.stats.resampling import Array
 from podium.text import listed
 
+logger = logging.getLogger("podium")
+
 RESAMPLES = 200
 # The fewest whose extremes make a 95% range. Each one calls the user's function all over again.
 FEWEST_RESAMPLES = 40
 # With fewer differences, not even a clean sweep would pass a sign test.
 _FEWEST_DIFFERENCES = 6
 _TOP_K = 5
+# Answers times resamples, from which `latent` takes seconds.
+_LONG_BOOTSTRAP = 20_000_000
 
 
 def analyse(
@@ -39,15 +44,15 @@ def analyse(
     method, measure = _method_and_measure(answers, choices)
     ranker = Ranker(answers, method, measure, evaluator=evaluator, noise=choices.noise, seed=seed)
     usual = FEWEST_RESAMPLES if evaluator else RESAMPLES
-    resampled = ranker.resampled_levels(usual if choices.bootstrap is None else choices.bootstrap)
+    count = usual if choices.bootstrap is None else choices.bootstrap
+    if method == "latent" and count * answers.codes.size >= _LONG_BOOTSTRAP:
+        logger.info(f"Resampling {count:,} times for the ranges. --bootstrap 0 leaves them out.")
+    resampled = ranker.resampled_levels(count)
     order = ranker.scores.order(models)
     agreement = ranker.similarity.mean()
     places = _places(ranker, resampled, agreement)
     tied = [models[model] for model in _tied_with_leader(answers, order, resampled)]
-    doubts = [] if answers.is_discrete else [cautions.FREE_TEXT]
-    if answers.is_discrete and cautions.has_two_options(answers):
-        doubts.append(cautions.TWO_OPTIONS)
-    doubts += cautions.about_the_data(answers, agreement)
+    doubts = _doubts(ranker, order, agreement)
     ranked = [places[model] for model in order]
     is_clear = len(resampled) and not tied and not doubts
     suggested = rows_to_label(ranker, choices.suggest) if choices.suggest else []
@@ -70,13 +75,18 @@ def analyse(
     )
 
 
+def usual_top_k(models: int) -> int:
+    """With k at the number of models, every order would have a MAP@k of 1."""
+    return min(_TOP_K, models // 2)
+
+
 def recovery(
     ranking: Sequence[str], truth: Mapping[str, float], k: int | None = None, source: str = ""
 ) -> Recovery:
     check_truth(ranking, truth, source)
     # Any order of truly tied models is right, so theirs is taken from the ranking.
     true_order = sorted(ranking, key=lambda model: -truth[model])
-    k = min(k or min(_TOP_K, len(ranking) // 2), len(ranking))
+    k = min(k or usual_top_k(len(ranking)), len(ranking) - 1)
     return Recovery(
         source=source,
         kendall_tau=rankings.kendall_tau(ranking, truth),
@@ -99,6 +109,22 @@ def _method_and_measure(answers: Answers, choices: Choices) -> tuple[Method, Mea
     if method == "latent" or choices.evaluator == "equality":
         return method, "equality"
     return method, "rouge" if choices.evaluator == "rouge" else measure
+
+
+def _doubts(ranker: Ranker, order: Sequence[int], agreement: Array) -> list[str]:
+    """The reasons not to name a winner, however steady the lead."""
+    answers = ranker.answers
+    if not answers.is_discrete:
+        return [cautions.FREE_TEXT, *cautions.about_the_data(answers, agreement)]
+    doubts = cautions.against_the_labels(answers, order[0])
+    if ranker.measure == "rouge":
+        doubts.append(cautions.ROUGE_ON_VALUES)
+    if cautions.has_two_options(answers) and not answers.is_labelled.all():
+        doubts.append(cautions.TWO_OPTIONS)
+    doubts += cautions.about_the_data(answers, agreement)
+    if ranker.method == "latent":
+        doubts += cautions.about_the_fit(answers, ranker.scores.values, order, agreement)
+    return doubts
 
 
 def _places(ranker: Ranker, resampled: Array, agreement: Array) -> list[Place]:

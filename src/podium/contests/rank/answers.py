@@ -1,5 +1,6 @@
 """The answers to be ranked, as text and as numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -18,6 +19,7 @@ FEWEST_MODELS, MOST_MODELS = 3, 200
 MOST_COMPARISONS = 100_000_000
 _DISCRETE_SHARE = 0.8
 _LONGEST_VALUE = 4
+_QUANTITY = re.compile(r"[-+$€£]?\d[\d.,/]* \S{1,20}")
 
 
 class Answers:
@@ -102,5 +104,6 @@ def _respelt(label: str, row: Sequence[str]) -> str:
 
 
 def _is_value(cell: str) -> bool:
-    """A letter, a word or a number such as -1,200.5, but no sentence in an unspaced script."""
-    return len(cell.split(maxsplit=1)) == 1 and len(words(cell[:200])) <= _LONGEST_VALUE
+    """A letter, a word, -1,200.5 or 12 km, but no sentence in an unspaced script."""
+    is_single = len(cell.split(maxsplit=1)) == 1 or bool(_QUANTITY.fullmatch(cell))
+    return is_single and len(words(cell[:200])) <= _LONGEST_VALUE

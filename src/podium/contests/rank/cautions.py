@@ -1,12 +1,16 @@
 """Warnings about data on which no method without labels can be trusted."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
 from podium.contests.rank.answers import EMPTY, Answers
+from podium.contests.rank.spellings import odd_spellers
+from podium.stats.intervals import LEVEL
+from podium.stats.paired import mcnemar
 from podium.stats.resampling import Array
-from podium.text import count_of, listed
+from podium.text import count_of, listed, shorten
 
 FEWEST_ROWS = 20
 _TWO_OPTIONS_SHARE = 0.98
@@ -15,15 +19,21 @@ _TWIN_DISTANCE = 0.15
 # An outsider agrees this much less than the typical model.
 _OUTSIDER_AGREEMENT = 0.05
 _LOW_AGREEMENT = 0.3
+# A model that has become the key seems to make this share of the next one's mistakes.
+_KEY_ERRORS = 0.2
 
 FREE_TEXT = (
     "These answers are free text, where consensus is not quality: a model that words things its "
     "own way ranks low even if it is the best. Read the order as closeness to the others; "
     "podium quiz with --judge measures quality."
 )
+ROUGE_ON_VALUES = (
+    "ROUGE-2 compares pairs of words, so equal answers of one word do not agree. These answers "
+    "are discrete: use the equality evaluator."
+)
 TWO_OPTIONS = (
     "These questions seem to have two options, so all wrong answers agree. If the models are "
-    "right less than half of the time, the order is upside down, and only labels can show that."
+    "right less than half of the time, the order is upside down. Labels can show that."
 )
 
 
@@ -39,6 +49,65 @@ def has_two_options(answers: Answers) -> bool:
 
 
 def about_the_data(answers: Answers, agreement: Array) -> list[str]:
+    # With a label on every row, the ranking does not rest on agreement.
+    warnings = [] if answers.is_labelled.all() else _about_agreement(answers, agreement)
+    if answers.is_discrete and (odd := odd_spellers(answers)):
+        own, usual = (shorten(text, 40) for text in next(iter(odd.values())))
+        warnings.append(
+            f"Many answers of {listed(list(odd))} seem to differ from another model's only in "
+            f"how they are written, as {own!r} does from {usual!r}. They count as disagreeing, "
+            "which can change the order: have every model write its answers one way."
+        )
+    if answers.is_discrete and len(answers.labels) > 2 and not answers.matches_label.any():
+        warnings.append(
+            "No label matches any model's answer, so every model is wrong on the labelled rows. "
+            "Check that the labels are written as the answers are."
+        )
+    if len(answers.rows) < FEWEST_ROWS:
+        warnings.append(
+            f"With only {count_of(len(answers.rows), 'row')}, the order is a guess and its "
+            "ranges are too narrow."
+        )
+    return warnings
+
+
+def against_the_labels(answers: Answers, leader: int) -> list[str]:
+    """A few labels may not outweigh a mistaken consensus, but they can expose it."""
+    right = answers.matches_label
+    totals = right.sum(axis=0)
+    best = min(range(len(totals)), key=lambda model: (-totals[model], answers.models[model]))
+    wins = int((right[:, best] & ~right[:, leader]).sum())
+    losses = int((right[:, leader] & ~right[:, best]).sum())
+    if wins <= losses or mcnemar(wins, losses) >= LEVEL:
+        return []
+    return [
+        f"The labels contradict this order: {answers.models[best]} matches {totals[best]:,} of "
+        f"the {len(answers.labels):,}, and {answers.models[leader]} only {totals[leader]:,}. "
+        "The consensus may be wrong: label more rows."
+    ]
+
+
+def about_the_fit(
+    answers: Answers, accuracy: Array, order: Sequence[int], agreement: Array
+) -> list[str]:
+    """Among few models, `latent` can take one for the key, and resamples then follow it."""
+    leader, second = order[:2]
+    echoes = agreement.sum(axis=1).round(6)
+    is_key = 1 - accuracy[leader] < _KEY_ERRORS * (1 - accuracy[second])
+    matches = answers.matches_label.sum(axis=0)
+    has_labels = len(answers.labels) >= min(FEWEST_ROWS, len(answers.rows))
+    is_borne_out = has_labels and matches[leader] == matches.max()
+    if not is_key or echoes[leader] == echoes.max() or is_borne_out:
+        return []
+    echoed = min(itertools.compress(answers.models, echoes == echoes.max()))
+    return [
+        f"The latent method takes {answers.models[leader]} to be almost always right, though the "
+        f"models agree more with {echoed}. That may be a false fit: compare --method full, or "
+        "add labels."
+    ]
+
+
+def _about_agreement(answers: Answers, agreement: Array) -> list[str]:
     warnings = [
         f"{listed(group)} give nearly the same answers. If they are copies of one model, they "
         "vouch for each other and rank too high: keep one."
@@ -57,16 +126,6 @@ def about_the_data(answers: Answers, agreement: Array) -> list[str]:
         warnings.append(
             f"Almost no answer of {listed(outsiders)} agrees with another model's. Check that "
             "each is a model, and that it writes its answers as the others do."
-        )
-    if answers.is_discrete and len(answers.labels) > 2 and not answers.matches_label.any():
-        warnings.append(
-            "No label matches any model's answer, so every model is wrong on the labelled rows. "
-            "Check that the labels are written as the answers are."
-        )
-    if len(answers.rows) < FEWEST_ROWS:
-        warnings.append(
-            f"With only {count_of(len(answers.rows), 'row')}, the order is a guess and its "
-            "ranges are too narrow."
         )
     return warnings
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from podium.contests.rank.charts import rank_ranges, recovery_by_setting
 from podium.contests.rank.result import RankResult
@@ -26,16 +27,26 @@ def charts(result: RankResult, manifest: Manifest) -> dict[str, Draw]:
 def write_report(result: RankResult, journal: JournalReader, *, redact: bool = False) -> Path:
     manifest = journal.required_manifest()
     asked = result.origin == "prompts"
+    answers = map(_as_evidence, result.answer_rows())
     return write_page(
         "podium.contests.rank",
         result,
         manifest,
         journal=journal,
         redact=redact,
-        evidence=pack_evidence(result.answer_rows(), journal if asked else None, redact=redact),
+        evidence=pack_evidence(answers, journal if asked else None, redact=redact),
         charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
         agreement=_agreement_grid(result) if result.ranking else None,
     )
+
+
+def _as_evidence(row: dict[str, Any]) -> dict[str, Any]:
+    """Show the row's label, and what a reply was reduced to."""
+    if row["label"]:
+        row["answers"] = [row["label"]]
+    if row["compared"] and row["compared"].casefold() != row["response"].strip().casefold():
+        row["reason"] = f"Compared as: {row['compared']}"
+    return row
 
 
 def _agreement_grid(result: RankResult) -> Grid:
