@@ -3,14 +3,18 @@ import datetime
 import pytest
 
 from podium.errors import InputError
-from podium.questions.split import parse_split, question_key, split_questions
+from podium.questions.split import keys_of, parse_split, split_questions
 from podium.records import Question
 
 DAY = datetime.date(2011, 1, 1)
 
 
 def question(text, date=None, **parts):
-    return Question(f"{text}{date}", text, ("a",), date=date, **parts)
+    return Question(f"{text}{date}", text, ("A",), date=date, **parts)
+
+
+def question_key(question):
+    return keys_of(question).question
 
 
 @pytest.mark.parametrize(
@@ -30,7 +34,7 @@ def test_other_splits_are_refused(value):
 def test_repeats_have_one_key_and_the_key_never_changes():
     first = question("Café & bar: it's well-known", category="Food")
     assert question_key(first) == question_key(question('  CAFE and "bar" its well known?'))
-    assert question_key(first) == "af318d80fe757031"
+    assert keys_of(first) == ("af318d80fe757031", "d8bbf2c629d05efd")
     assert len({question_key(question(f"What is 2{sign}3?")) for sign in "+-*/"}) == 4
     keys = [question_key(question("Which?", choices=tuple(c))) for c in ("ab", "ba", "ac")]
     assert keys[0] == keys[1] != keys[2]
@@ -40,6 +44,26 @@ def test_the_day_itself_is_tested_and_repeats_leave_the_test_side():
     before = DAY - datetime.timedelta(days=1)
     old, new, again = question("Old", before), question("New", DAY), question("old!", DAY)
     assert split_questions([new, old, again, question("Undated")], DAY, 0) == ([old], [new], 1)
+
+
+def test_other_wrong_options_do_not_make_a_question_new():
+    before = DAY - datetime.timedelta(days=1)
+    earlier = [
+        question("Largest ocean?", before, choices=("Pacific", "Arctic")),
+        question("Which is prime?", before, choices=("7", "8")),
+        question("Which is prime?", before, choices=("5", "6")),
+    ]
+    repeats = [
+        question("Largest ocean", DAY, choices=("Pacific", "Indian")),
+        Question("open", "largest ocean?", ("pacific",), date=DAY),
+        question("Which is prime", DAY, choices=("7", "8")),
+    ]
+    new = [
+        question("Largest ocean?", DAY, choices=("Atlantic", "Arctic")),
+        question("Largest ocean!", DAY, choices=("Pacific", "Arctic"), context="In 1 million BC"),
+        question("Which is prime?", DAY, choices=("7", "9")),
+    ]
+    assert split_questions([*earlier, *repeats, *new], DAY, 0) == (earlier, new, 3)
 
 
 def test_a_share_depends_on_the_seed_and_not_on_the_order():

@@ -19,7 +19,8 @@ from podium.retrieval.index import Index, write_index
 from podium.retrieval.records import EmbedderRecord
 from podium.retrieval.search import Graph, choose_method
 from tests.support.fake_openai import STALL, error_response, json_response
-from tests.support.runs import command, command_json, start, wait_until
+from tests.support.in_process import podium_command
+from tests.support.runs import start, wait_until
 
 
 def index(file, embedder="openai/bag", **options):
@@ -31,8 +32,7 @@ def search(path, text, **options):
 
 
 def stored_texts(path):
-    stored = Index(Path(path))
-    return [stored.chunk(place).text for place in range(stored.header.count)]
+    return [chunk.text for chunk in Index(Path(path)).chunks()]
 
 
 def test_only_the_earlier_side_is_indexed_and_search_finds_it(server, capitals):
@@ -41,7 +41,7 @@ def test_only_the_earlier_side_is_indexed_and_search_finds_it(server, capitals):
     assert (made.index, made.chunks, made.embedded) == ("capitals.index", 20, 20)
     assert all("is ruled from this city\n" in text for text in stored_texts(made.index))
     assert b"Name the seat" not in Path(made.index).read_bytes()
-    [best, _] = command_json("search", made.index, "Corovy", "-k", "2")["results"]
+    [best, _] = podium_command("search", made.index, "Corovy", "-k", "2", "--json").json["results"]
     assert (best["text"], best["source"]) == (
         "Maps: Corovy is ruled from this city\nAnswer: Burg6",
         "row 8",
@@ -61,6 +61,7 @@ def test_a_killed_index_goes_on_and_embeds_no_text_twice(server, sums):
     assert index(file).embedded == 200 - 64
     assert index(file, out="copy.index").embedded == 0
     shutil.rmtree("embedding-cache")
+    assert index(sums(201), embedder=None, dry_run=True).embedded == 1
     assert index(sums(201), embedder=None).embedded == 1
     assert sorted(embeddings.texts) == stored_texts("sums.index")
 
@@ -80,8 +81,10 @@ def test_another_embedder_is_refused(server, capitals):
 
 def test_a_file_that_is_not_an_index_is_never_replaced(server, capitals):
     before = Path(capitals).read_bytes()
-    done = command("index", capitals, "--out", capitals, "--embedder", "openai/bag")
-    assert done.returncode == 2 and "is not an index" in done.stderr
+    done = podium_command(
+        "index", capitals, "--out", capitals, "--embedder", "openai/bag", expect=2
+    )
+    assert "is not an index" in done.err
     assert Path(capitals).read_bytes() == before
 
 

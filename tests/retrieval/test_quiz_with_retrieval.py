@@ -6,19 +6,18 @@ from pathlib import Path
 import pytest
 
 import podium
-from podium.contests.quiz.answers import stored_answers
-from podium.contests.quiz.retrieved import holds_answer, what_was_shown
-from podium.contests.quiz.setup import QuizSetup
+from podium.contests.quiz.retrieved import holds_answer
 from podium.engine.reader import read_journal
 from podium.models.base import ModelInfo
 from podium.questions.reader import read_questions
-from podium.questions.split import question_key
+from podium.questions.split import keys_of
 from podium.records import Question
 from podium.retrieval.records import Hit
 from podium.tuning.record import Outcome, Recipe, Task, TunedRecord
 from podium.tuning.store import Store
 from tests.support.fake_openai import error_response
-from tests.support.runs import command_json, questions_sent
+from tests.support.in_process import podium_command
+from tests.support.runs import questions_sent
 
 RAG = {"rag": True, "split": "2011-01-01", "embedder": "openai/bag"}
 PRICED = """
@@ -71,12 +70,11 @@ def test_the_run_keeps_each_prompt_with_what_was_retrieved(server, capitals):
 
     sent = {request.texts for request in questions_sent(server)}
     with read_journal(result.run) as journal:
-        setup = journal.required_manifest().read_setup(QuizSetup)
-        for slot, _ in list(stored_answers(journal)):
-            messages, hits = what_was_shown(journal, setup, slot)
+        for row in result.answer_rows():
+            messages, texts = journal.request(row["call"]).messages, row["retrieved"]
             sent.remove(tuple(message.content for message in messages))
-            assert len(hits) == (2 if slot.contestant == "fake+rag" else 0)
-            assert all(hit.text in messages[1].content for hit in hits)
+            assert len(texts) == (2 if row["contestant"] == "fake+rag" else 0)
+            assert all(text in messages[1].content for text in texts)
     assert not sent and result.retrieval[0].methods == ["hnsw"]
     assert "What did retrieval add?" in result.report.read_text(encoding="utf-8")
 
@@ -91,22 +89,50 @@ def test_documents_need_no_split(server, capitals, atlas):
     assert "Hidden words." not in server.embeddings.texts
 
 
-def test_the_quiz_file_is_no_document_and_a_copy_is_warned_of(server, capitals, atlas, caplog):
-    file = shutil.move(capitals, atlas)
-    play(file, rag_corpus=atlas, embedder="openai/bag")
-    assert not any("2011-01-01" in text for text in server.embeddings.texts)
-    assert "word for word" not in caplog.text
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_the_quiz_file_is_no_document(server, capitals, atlas, is_indexed):
+    file, corpus = shutil.move(capitals, atlas), atlas
+    if is_indexed:
+        corpus = podium_command("index", atlas, "--embedder", "openai/bag", "--json").json["index"]
 
-    shutil.copy(file, "atlas/copy.txt")
-    play(file, rag_corpus=atlas, embedder="openai/bag", out="other")
-    assert "hold 42 questions word for word" in caplog.text
+    result = play(file, rag_corpus=corpus, embedder="openai/bag", n=3, rag_k=50)
+
+    assert (result.retrieval[0].chunks, result.retrieval[0].quoted) == (10, 0)
+    assert len(with_retrieval(server)) == 3
+    assert not any("2011-01-01" in request.texts[1] for request in with_retrieval(server))
+
+
+def test_a_copy_of_the_test_among_the_documents_is_part_of_the_result(server, capitals, atlas):
+    shutil.copy(capitals, "atlas/copy.txt")
+    assert play(capitals, rag_corpus=atlas, embedder="openai/bag", n=3).retrieval[0].quoted == 3
+
+    # Not only when it is retrieved: whoever reads the run later must see it too.
+    assert "hold 3 questions word for word" in " ".join(
+        podium_command("resume", "run", "--no-report").out.split()
+    )
+
+
+@pytest.mark.parametrize("corpus", ["past.csv", "past.index"])
+def test_a_corpus_loses_a_question_that_has_only_other_wrong_options(server, corpus):
+    Path("now.csv").write_text("question,A,B,answer\nLargest ocean?,Arctic,Pacific,B")
+    Path("past.csv").write_text(
+        "question,A,B,answer\nLargest ocean?,Pacific,Indian,A\nLongest river?,Nile,Po,A"
+    )
+    podium_command("index", "past.csv", "--embedder", "openai/bag")
+
+    play("now.csv", rag_corpus=corpus, embedder="openai/bag")
+
+    [request] = with_retrieval(server)
+    assert "Nile" in request.texts[1] and "Pacific" not in request.texts[1]
 
 
 @pytest.mark.parametrize("is_indexed", [False, True])
 def test_a_corpus_loses_the_questions_that_the_quiz_may_ask(server, capitals, is_indexed):
     corpus = capitals
     if is_indexed:
-        corpus = command_json("index", capitals, "--embedder", "openai/bag")["index"]
+        corpus = podium_command("index", capitals, "--embedder", "openai/bag", "--json").json[
+            "index"
+        ]
         shutil.rmtree("embedding-cache")
         server.embeddings.texts.clear()
     embedder = None if is_indexed else "openai/bag"
@@ -186,7 +212,7 @@ def test_a_run_can_gain_retrieval_and_questions_but_not_change_them(server, capi
 def test_a_tuned_seat_joins_a_run_only_if_it_saw_none_of_its_questions(server, capitals):
     def tuned(name, questions):
         base = ModelInfo("openai", "fake", server.base_url)
-        seen = tuple(map(question_key, questions))
+        seen = tuple(keys_of(question).question for question in questions)
         outcome, task = Outcome(model="ft:fake"), Task(base, Recipe(1, 0), "")
         Store().register(name, TunedRecord(1, datetime.now(), "", task, name, outcome, "", seen))
         return ["openai/fake", name]
@@ -205,7 +231,7 @@ def test_a_tuned_seat_joins_a_run_only_if_it_saw_none_of_its_questions(server, c
 
 def test_settings_give_one_seat_a_twin_and_embedding_is_priced(server, capitals):
     Path("podium.yaml").write_text(PRICED)
-    plan = command_json("quiz", capitals, "--split", "2011", "--dry-run")
+    plan = podium_command("quiz", capitals, "--split", "2011", "--dry-run", "--json").json
     assert not server.embeddings.bodies and not Path("embedding-cache").exists()
     plain, twin, embedder = plan["seats"]
     assert twin["input_tokens"] > plain["input_tokens"] + 20 * 3 * 10

@@ -5,7 +5,7 @@ import pytest
 import podium
 from podium.api.tune import TuneSettings, export_examples
 from podium.questions import prompts
-from tests.support.runs import command_json
+from tests.support.in_process import podium_command
 
 
 def exported(file, folder, **settings):
@@ -15,7 +15,7 @@ def exported(file, folder, **settings):
 
 
 def test_the_export_has_the_quiz_prompt_without_its_example_and_nothing_later(clues, folder):
-    said = command_json("tune", clues, "--export", "out.jsonl", "--split", "2011-01-01")
+    said = podium_command("tune", clues, "--export", "out.jsonl", "--split", 2011, "--json").json
     lines = list(map(json.loads, (folder / "out.jsonl").read_bytes().splitlines()))
     assert said["examples"] == 30
     assert sorted(lines, key=str) == sorted(

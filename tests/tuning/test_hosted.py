@@ -7,7 +7,8 @@ import podium
 from podium.api.tune import tune
 from podium.tuning.store import Store
 from tests.support.fake_tuning import STEPS, TRAINED_TOKENS
-from tests.support.runs import command, command_json, start, wait_until
+from tests.support.in_process import podium_command
+from tests.support.runs import start, wait_until
 
 KEY = "sk-planted-0123456789"
 
@@ -35,7 +36,8 @@ def test_a_job_is_sent_followed_priced_and_played(clues, service):
     assert (result.version, result.cost) == (1, TRAINED_TOKENS * 5 / 1e6)
     assert [loss.training for loss in result.losses] == [3 - n / 4 for n in range(1, STEPS + 1)]
     assert [loss.validation for loss in result.losses if loss.validation] == [2.5, 2]
-    assert KEY not in (result.run / "record.json").read_text()
+    record = (result.run / "record.json").read_text()
+    assert KEY not in record and json.loads(record)["source"] == "clues.csv"
 
     podium.quiz(clues, ["amy", "openai/base"], n=1, report=False)
     *_, one, other = service.chats
@@ -56,7 +58,7 @@ def test_a_killed_wait_goes_on_with_the_same_job(clues, service):
     with pytest.raises(podium.InputError, match=r"examples differ.*\n  epochs was 2, now 5"):
         tune_amy(clues, epochs=5)
     service.ending = "succeeded"
-    assert command_json(*words)["model"] == "ft:base:amy:0"
+    assert podium_command(*words, "--json").json["model"] == "ft:base:amy:0"
     assert (len(service.jobs), len(service.files)) == (1, 2)
 
 
@@ -85,12 +87,17 @@ def test_the_same_task_is_paid_for_once(clues, service):
     assert len(service.jobs) == 2
 
 
+def test_a_price_that_is_corrected_later_is_kept(clues, service):
+    costs = [tune_amy(clues, training_price=price).cost for price in (3, 30, None)]
+    assert costs == [TRAINED_TOKENS * price / 1e6 for price in (3, 30, 30)]
+    assert Store().find("amy").record.cost == costs[-1] and len(service.jobs) == 1
+
+
 def test_a_refusal_is_passed_on_plainly(clues, service):
     os.environ["OPENAI_API_KEY"] = KEY
     service.refusals["POST /fine_tuning/jobs"] = (403, f"Tuning has closed for {KEY}")
-    done = command("tune", clues, "-m", "openai/base", "--name", "amy")
-    assert done.returncode == 2
-    assert done.stderr.endswith("answered 403: Tuning has closed for [hidden].\n")
+    done = podium_command("tune", clues, "-m", "openai/base", "--name", "amy", expect=2)
+    assert done.err.endswith("answered 403: Tuning has closed for [hidden].\n")
     assert Store().names() == []
 
 
@@ -115,9 +122,17 @@ def test_a_service_without_events_still_tunes(clues, service):
     assert "amy@1 is ready" in result.report.read_text(encoding="utf-8")
 
 
+def test_the_report_has_both_curves_and_no_path_of_this_machine(clues, service, folder):
+    page = tune_amy(clues, report=True).report.read_text(encoding="utf-8")
+    assert page.count(">Step</text>") == 2 and "Validation loss went from 2.50 to 2.00" in page
+    assert "from clues.csv" in page and folder.name not in page
+
+
 def test_a_dry_run_and_a_small_budget_send_nothing(clues, service, folder):
     words = ["-m", "openai/base", "--name", "amy", "--split", "2011", "-n", 20]
-    plan = command_json("tune", clues, *words, "--training-price", 1000, "--dry-run")
+    plan = podium_command(
+        "tune", clues, *words, "--training-price", 1000, "--dry-run", "--json"
+    ).json
     assert plan["cost"] == pytest.approx(plan["trained_tokens"] / 1000)
     assert 20 * 2 * 30 < plan["trained_tokens"] < 20 * 2 * 70
     assert not (folder / "tuned-models").exists()

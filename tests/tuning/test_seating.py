@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 
 import podium
+from podium.api.jeopardy import JeopardySettings, prepare_jeopardy
 from podium.api.lineup import Defaults, Lineup
 from podium.api.tune import tune
 from podium.api.tuned import leave_out_trained
 from podium.questions.reader import read_questions
 from podium.records import Question
 from podium.tuning.store import Store
+from tests.support.games import write_clues
 
 
 @pytest.fixture
@@ -62,6 +64,31 @@ def test_no_seat_of_a_quiz_is_asked_what_one_was_trained_on(tune_amy, clues, ser
     trained = {example["messages"][1]["content"] for example in service.files["file-0"]}
     assert trained.isdisjoint(chat["messages"][-1]["content"] for chat in service.chats)
     assert result.contestants[0].n == result.contestants[1].n >= 19
+
+
+def test_a_trained_question_is_left_out_when_it_is_given_options(tune_amy):
+    tune_amy(n="all", since="2012")
+    trained = Store().find("amy").record.trained_on
+    same, other = (
+        [Question(str(n), f"Late clue {n}", ("B",), choices=("Oslo", right)) for n in range(9)]
+        for right in ("Paris", "Rome")
+    )
+    kept = leave_out_trained([*same, *other], seated("amy"))
+    # One of the ten was held for validation.
+    assert len(trained) == 9 and len(kept) <= 10 and kept[-9:] == other
+
+
+def test_no_clue_on_a_board_is_one_that_a_player_was_trained_on(service, folder):
+    file = write_clues(folder, categories=7, each=12)
+    tune(file, "openai/base", name="amy", n=25, report=False)
+    trained = {one["messages"][1]["content"].split("\n")[-1] for one in service.files["file-0"]}
+
+    def on_the_board(player):
+        session = prepare_jeopardy(file, [player], "none", JeopardySettings(short=True, games=3))
+        return {clue.text for board in session.contest.inputs for clue, _ in board.clues()}
+
+    assert trained & on_the_board("openai/base")
+    assert not trained & on_the_board("amy")
 
 
 @pytest.mark.parametrize("how", ["resume", "again"])

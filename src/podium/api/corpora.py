@@ -11,7 +11,7 @@ from podium.api.lineup import Lineup
 from podium.api.sides import RagSettings
 from podium.errors import InputError
 from podium.questions.reader import read_questions
-from podium.questions.split import Sides, question_key
+from podium.questions.split import Sides, keys_of
 from podium.retrieval.chunks import Chunk, fingerprint, question_chunks
 from podium.retrieval.documents import holds_documents, read_chunks
 from podium.retrieval.index import Index, is_index
@@ -80,7 +80,7 @@ class Corpora:
         if path is None:
             return _Corpus("the earlier side", question_chunks(self._sides().earlier))
         if index := self._indexes.get(path):
-            chunks = self.embedding.adopt(index)
+            chunks = self._without_quiz_file(self.embedding.adopt(index), index.header.source)
         elif holds_documents(path):
             chunks = read_chunks(Path(path), self.embedding.embedder, self._quiz_file)
         else:
@@ -101,11 +101,21 @@ class Corpora:
             logger.info("%s: %s", Path(path).name, note)
         return question_chunks(read.questions)
 
+    def _without_quiz_file(self, chunks: list[Chunk], folder: str) -> list[Chunk]:
+        """An index of the folder that the quiz's file is in holds that file as a document."""
+        own = Path(self._quiz_file or "").as_posix()
+        kept = [chunk for chunk in chunks if not own.endswith(f"/{folder}/{chunk.source}")]
+        if not kept:
+            raise InputError(f"The index of {folder} holds only the quiz itself, with its answers.")
+        if len(kept) < len(chunks):
+            logger.info("Left out of the documents: %s, which is the quiz itself.", Path(own).name)
+        return kept
+
     def _without_test_side(self, chunks: list[Chunk], name: str) -> list[Chunk]:
         if not chunks[0].question:
             return chunks
-        tested = set(map(question_key, self._sides().test))
-        kept = [chunk for chunk in chunks if chunk.question not in tested]
+        tested = {key for question in self._sides().test for key in keys_of(question)}
+        kept = [chunk for chunk in chunks if tested.isdisjoint((chunk.question, chunk.answered))]
         if not kept:
             raise InputError(
                 f"Every question in {name} is one that the quiz may ask, so retrieving it would "

@@ -106,7 +106,9 @@ def build_index(file: str, settings: IndexSettings) -> IndexResult:
         embedding.adopt(Index(path))
     method, texts = choose_method(settings.search, len(chunks), None), [c.text for c in chunks]
     if settings.dry_run:
-        bill, failure = _estimate(embedding, {"document": texts}), None
+        held = {chunk.text for chunk in Index(path).chunks()} if earlier else set()
+        new = [text for text in texts if text not in held]
+        bill, failure = _estimate(embedding, {"document": new}), None
     else:
         bill, failure = _embed(embedding, {"document": texts}, settings)
     if failure and not bill.texts and failure.cause not in _PASSING:

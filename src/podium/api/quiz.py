@@ -41,7 +41,7 @@ from podium.errors import InputError
 from podium.judging.judges import Grading
 from podium.questions import prompts, selection
 from podium.questions.prompts import Style
-from podium.questions.split import question_key
+from podium.questions.split import keys_of
 from podium.records import Question
 from podium.text import count_of
 
@@ -206,13 +206,14 @@ def _stored_run(folder: Path | None) -> Iterator[JournalReader | None]:
 
 def _require_unseen(journal: JournalReader, seats: list[Contestant]) -> None:
     """Leaving questions out now would change the sample that the other seats have answered."""
-    asked = set(map(question_key, journal.inputs(Question)))
+    asked = journal.inputs(Question)
     for seat in seats:
         if seat.role != "contestant" or not isinstance(seat.model, TunedModel):
             continue
-        if seen := asked.intersection(seat.model.tuned.record.trained_on):
+        learnt = seat.model.tuned.record.learnt
+        if seen := sum(not learnt.isdisjoint(keys_of(question)) for question in asked):
             raise InputError(
-                f"{seat.name} was trained on {count_of(len(seen), 'question')} of the run in "
+                f"{seat.name} was trained on {count_of(seen, 'question')} of the run in "
                 f"{journal.folder}, so it cannot join it. Choose another --out."
             )
 

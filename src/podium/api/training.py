@@ -64,7 +64,7 @@ class Training:
         with self.store.holding(self.name):
             if tuned := self.finished_before():
                 logger.info("%s was tuned in just this way, so nothing is trained.", tuned.label)
-                return self._publish(tuned)
+                return self._publish(self._repriced(tuned))
             self._begin()
             try:
                 with shown(progress := TuningProgress()):
@@ -149,10 +149,15 @@ class Training:
         cost = self.cost_of(outcome.trained_tokens)
         return msgspec.structs.replace(record, outcome=outcome, cost=cost)
 
+    def _repriced(self, tuned: Tuned) -> Tuned:
+        """A price that is given later, or corrected, is kept for the contests to show too."""
+        cost = self.cost_of(tuned.record.outcome.trained_tokens)
+        if not cost or cost == tuned.record.cost:
+            return tuned
+        return self.store.amend(tuned, msgspec.structs.replace(tuned.record, cost=cost))
+
     def _publish(self, tuned: Tuned) -> TuneResult:
         result = summarize(tuned)
-        if result.cost is None:
-            result = replace(result, cost=self.cost_of(result.trained_tokens))
         if self.budget is not None and (result.cost or 0) > self.budget:
             over = f"The job cost {dollars(result.cost)}, which is over the budget."
             result = replace(result, warnings=[*result.warnings, over])

@@ -25,7 +25,7 @@ from podium.models.endpoint import Endpoint, find_endpoint
 from podium.models.services import SERVICES
 from podium.questions import prompts
 from podium.questions.prompts import Style
-from podium.questions.split import question_key
+from podium.questions.split import learnt_keys
 from podium.text import count_of
 from podium.tuning.examples import Examples, as_example, as_lines, draw
 from podium.tuning.record import FORMAT_VERSION, Outcome, Recipe, Task, TunedRecord
@@ -112,6 +112,7 @@ def prepare_tune(
     params = {name: value for name, value in base.params.items() if name not in _PARAMS_NOT_KEPT}
     task = Task(base.model.info, _recipe(settings, endpoint), examples.digest, params)
     has_api = endpoint is not None and lineup.config_of(base).api is not None
+    keys = learnt_keys(example.question for example in examples.training)
     draft = TunedRecord(
         format=FORMAT_VERSION,
         created=datetime.datetime.now(datetime.UTC),
@@ -120,7 +121,8 @@ def prepare_tune(
         id=task.digest,
         outcome=Outcome(),
         source=source,
-        trained_on=tuple(question_key(example.question) for example in examples.training),
+        trained_on=tuple(one.question for one in keys),
+        answered=tuple(one.answered for one in keys if one.answered),
         validation_examples=len(examples.validation),
         split=None if settings.split is None else str(settings.split),
         api_of=base.source.get("listed", base.name) if has_api else None,
@@ -180,7 +182,8 @@ def _choose_examples(
         [as_example(question, wording, style, settings.system) for question in part]
         for part in (training, validation)
     )
-    return read.name, Examples(*parts)
+    # A tuned model is shared, so it does not say where on this machine the file is.
+    return Path(read.name).name, Examples(*parts)
 
 
 def _service_of(base: Contestant, lineup: Lineup, settings: TuneSettings) -> Endpoint | None:

@@ -10,7 +10,7 @@ from podium.api.config import Api, SeatConfig
 from podium.engine.contestant import Contestant
 from podium.errors import InputError
 from podium.models.base import HasTokenizer, Model, Tokenizer
-from podium.questions.split import question_key
+from podium.questions.split import keys_of
 from podium.records import Question, Reply, Request
 from podium.report.figures import dollars
 from podium.text import count_of, listed
@@ -82,15 +82,16 @@ def underlying_seat(
 def leave_out_trained(questions: list[Question], seats: Iterable[Contestant]) -> list[Question]:
     """The questions that no contestant was trained on, so that everyone gets the same ones."""
     models = (seat.model for seat in seats if seat.role == "contestant")
-    trained = {m.tuned.label: m.tuned.record for m in models if isinstance(m, TunedModel)}
+    trained = {m.tuned.label: m.tuned.record.learnt for m in models if isinstance(m, TunedModel)}
     if not trained:
         return questions
-    keys = [question_key(question) for question in questions]
-    seen = {key for record in trained.values() for key in record.trained_on}.intersection(keys)
+    keys = list(map(keys_of, questions))
+    asked = {key for both in keys for key in both}
+    seen = {key for learnt in trained.values() for key in learnt & asked}
     if not seen:
         return questions
-    who = listed([label for label, one in trained.items() if not seen.isdisjoint(one.trained_on)])
-    kept = [question for question, key in zip(questions, keys, strict=True) if key not in seen]
+    who = listed([label for label, learnt in trained.items() if learnt & seen])
+    kept = [q for q, both in zip(questions, keys, strict=True) if seen.isdisjoint(both)]
     if not kept:
         raise InputError(
             f"Every one of these questions was used to train {who}. Ask other questions, or "

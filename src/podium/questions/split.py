@@ -5,6 +5,8 @@ import hashlib
 import logging
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from podium.errors import InputError
@@ -32,6 +34,19 @@ class Sides(NamedTuple):
     repeats: int
 
 
+class Keys(NamedTuple):
+    """A question repeats another if either key is the same.
+
+    Category, case, accents, punctuation and the order of options make no difference.
+    Tuned models and indexes store these keys, so the way they are made must never change.
+    """
+
+    # Of its context, words and options.
+    question: str
+    # Of its context, words and answer: other wrong options, or none, do not make it new.
+    answered: str
+
+
 def parse_split(value: object) -> Split:
     """A date, a year (its first day), or a share such as 0.8 or 80%."""
     if isinstance(value, datetime.date):
@@ -48,14 +63,36 @@ def parse_split(value: object) -> Split:
     raise ValueError("should be a date such as 2011-01-01, or a share such as 0.8")
 
 
-def question_key(question: Question) -> str:
-    """The same for repeats, whatever their category, case, accents, punctuation or option order.
+def answer_texts(question: Question) -> list[str]:
+    """An option's words, not its letter."""
+    options = question.choices
+    return [options[ord(a) - ord("A")] if options else a for a in question.answers]
 
-    Tuned models store these keys, so the way they are made must never change.
+
+def keys_of(question: Question) -> Keys:
+    return _stem_and_keys(question)[1]
+
+
+def learnt_keys(questions: Iterable[Question]) -> list[Keys]:
+    """For those that a model may learn from, in their order.
+
+    Words with many answers, such as "Which is prime?", give none away without their options,
+    so they keep only their first key.
     """
-    options = sorted(map(normalised, question.choices))
-    parts = (normalised(question.context), normalised(question.text), *options)
-    return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()
+    found = list(map(_stem_and_keys, questions))
+    answers = Counter(stem for stem, _ in {(stem, keys.answered) for stem, keys in found})
+    return [keys if answers[stem] == 1 else keys._replace(answered="") for stem, keys in found]
+
+
+def _stem_and_keys(question: Question) -> tuple[str, Keys]:
+    stem = f"{normalised(question.context)}\x1f{normalised(question.text)}"
+    asked = "\x1f".join([stem, *sorted(map(normalised, question.choices))])
+    answered = f"{stem}\x1e{normalised(answer_texts(question)[0])}"
+    return stem, Keys(_digest(asked), _digest(answered))
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def split_questions(questions: list[Question], split: Split, seed: int) -> Sides:
@@ -64,8 +101,8 @@ def split_questions(questions: list[Question], split: Split, seed: int) -> Sides
         earlier, later = _by_date(questions, split)
     else:
         earlier, later = _by_share(questions, split, seed)
-    seen = set(map(question_key, earlier))
-    test = [question for question in later if question_key(question) not in seen]
+    seen = {key for keys in learnt_keys(earlier) for key in keys}
+    test = [question for question in later if seen.isdisjoint(keys_of(question))]
     if not test:
         raise InputError(f"--split {split} leaves nothing to test: every question is a repeat.")
     return Sides(earlier, test, len(later) - len(test))

@@ -3,11 +3,11 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 
-from podium.questions.split import question_key
+from podium.questions.split import answer_texts, learnt_keys
 from podium.records import Question, Record
 from podium.retrieval.records import Hit
 
@@ -24,8 +24,9 @@ class Chunk(Record, frozen=True):
     text: str
     # Where a person finds it: a row, or a document's name.
     source: str
-    # The key of the question that it holds. Empty for a document.
+    # The keys of the question that it holds. Empty for a document.
     question: str = ""
+    answered: str = ""
 
     def hit(self, score: float) -> Hit:
         return Hit(self.text, self.source, round(score, 4))
@@ -36,16 +37,10 @@ def query_for(question: Question) -> str:
     return f"{question.category}: {question.text}" if question.category else question.text
 
 
-def answer_texts(question: Question) -> list[str]:
-    """An option's words, not its letter."""
-    options = question.choices
-    return [options[ord(a) - ord("A")] if options else a for a in question.answers]
-
-
-def question_chunks(questions: Iterable[Question]) -> list[Chunk]:
+def question_chunks(questions: Sequence[Question]) -> list[Chunk]:
     return distinct(
-        Chunk(f"{query_for(q)}\nAnswer: {answer_texts(q)[0]}", f"row {q.row}", question_key(q))
-        for q in questions
+        Chunk(f"{query_for(q)}\nAnswer: {answer_texts(q)[0]}", f"row {q.row}", *keys)
+        for q, keys in zip(questions, learnt_keys(questions), strict=True)
     )
 
 

@@ -61,7 +61,7 @@ class Embedding:
     def adopt(self, index: Index) -> list[Chunk]:
         """An index's chunks. Its vectors go in the cache, so that they are not made again."""
         index.require(self.record)
-        chunks = [index.chunk(place) for place in range(index.header.count)]
+        chunks = index.chunks()
         texts = [chunk.text for chunk in chunks]
         if self.cache.missing(texts, "document"):
             self.cache.add(texts, "document", index.vectors)

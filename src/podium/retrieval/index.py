@@ -133,6 +133,9 @@ class Index:
             message = f"This faiss cannot read the graph in {self.path}. Use --search exact."
             raise InputError(message) from None
 
+    def chunks(self) -> list[Chunk]:
+        return [self.chunk(place) for place in range(self.header.count)]
+
     def chunk(self, place: int) -> Chunk:
         try:
             start, end = self._section("offsets").view("<u8")[place : place + 2]

@@ -1,7 +1,6 @@
 """Retrieval in a run: done at once for all of its questions, and then read from the journal."""
 
 import asyncio
-import logging
 import time
 import uuid
 from collections.abc import Mapping, Sequence
@@ -11,18 +10,11 @@ import msgspec
 from podium.engine.caller import Caller
 from podium.engine.trial import Trial
 from podium.models.threads import in_thread
-from podium.questions.split import normalised
-from podium.records import Failure, Question, Reply, Request
+from podium.records import Failure, Reply, Request
 from podium.retrieval.chunks import Chunk, query_for
 from podium.retrieval.embedding import Embedding, Texts
 from podium.retrieval.records import Pending, RetrievalSetup, Retrieved
 from podium.retrieval.search import Graph, choose_method, search_exactly
-from podium.text import count_of
-
-logger = logging.getLogger("podium")
-
-# A shorter question may turn up in a document by chance.
-_QUOTED_WORDS = 5
 
 
 class Retriever:
@@ -82,8 +74,6 @@ class Retriever:
             hits = tuple(chunks[place].hit(score) for place, score in nearest)
             caller.journal.add_note(setup.key(question.id), Retrieved(hits, method, *times))
         caller.journal.flush()
-        if not setup.are_questions:
-            _warn_of_quotes(questions, [[documents[place] for place, _ in row] for row in found])
         del self._pending[setup]
         return None
 
@@ -99,17 +89,3 @@ class Retriever:
 
         failure = await self.embedding.fill_cache(texts, caller.lines[seat], caller.policy, receipt)
         return failure and Failure(failure.cause, f"{seat.label}: {failure.message}")
-
-
-def _warn_of_quotes(questions: Sequence[Question], retrieved: Sequence[Sequence[str]]) -> None:
-    """Documents are not filtered as question files are, since a FAQ may be what is tested."""
-    quoted = sum(
-        len(words.split()) >= _QUOTED_WORDS and words in normalised("\n".join(texts))
-        for words, texts in zip((normalised(q.text) for q in questions), retrieved, strict=True)
-    )
-    if quoted:
-        logger.warning(
-            "The documents hold %s word for word. If that is a copy of the test, "
-            "the gain is overstated.",
-            count_of(quoted, "question"),
-        )

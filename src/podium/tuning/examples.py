@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from podium.engine.cost import estimate_prompt_tokens
 from podium.questions import selection
 from podium.questions.prompts import CHOICE, PLAIN, Prompts, Style
-from podium.questions.split import question_key
+from podium.questions.split import keys_of, learnt_keys
 from podium.records import Message, Question, Request
 
 # Validation takes a tenth as many questions as training, up to this number.
@@ -53,8 +53,8 @@ def draw(
     # Spares take the place of any that repeat a training question.
     drawn = selection.sample(questions, n + 3 * held, seed)
     size = min(n, len(questions) - held)
-    seen = set(map(question_key, drawn[:size]))
-    return drawn[:size], [q for q in drawn[size:] if question_key(q) not in seen][:held]
+    seen = {key for keys in learnt_keys(drawn[:size]) for key in keys}
+    return drawn[:size], [q for q in drawn[size:] if seen.isdisjoint(keys_of(q))][:held]
 
 
 def as_example(question: Question, wording: Prompts, style: Style, system: str | None) -> Example:

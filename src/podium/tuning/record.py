@@ -66,7 +66,7 @@ class TunedRecord(Record, frozen=True):
     outcome: Outcome
     # The question file's name.
     source: str
-    # `question_key` of each question that it was trained on.
+    # `Keys.question` of each question that it was trained on.
     trained_on: tuple[str, ...]
     validation_examples: int = 0
     split: str | None = None
@@ -77,3 +77,9 @@ class TunedRecord(Record, frozen=True):
     api_of: str | None = None
     # Dollars; None if unknown.
     cost: float | None = None
+    # `Keys.answered` of those questions that have one.
+    answered: tuple[str, ...] = ()
+
+    @property
+    def learnt(self) -> set[str]:
+        return {*self.trained_on, *self.answered}

@@ -106,6 +106,10 @@ class Store:
                     path.unlink()
         return Tuned(name, version, folder, record)
 
+    def amend(self, tuned: Tuned, record: TunedRecord) -> Tuned:
+        write_file(tuned.folder / _RECORD_NAME, record)
+        return Tuned(tuned.name, tuned.version, tuned.folder, record)
+
     def abandon(self, name: str) -> None:
         shutil.rmtree(self.workplace(name), ignore_errors=True)
 

@@ -4,16 +4,14 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from podium.contests.quiz.answers import Slot
 from podium.contests.quiz.setup import QuizSetup
 from podium.engine.reader import JournalReader
-from podium.questions.split import normalised
-from podium.records import Message, Question
+from podium.questions.split import answer_texts, normalised
+from podium.records import Question
 from podium.report import figures
 from podium.report.tables import Table, table_of
-from podium.retrieval.chunks import answer_texts
 from podium.retrieval.records import TWIN_SUFFIX, Hit
 from podium.stats.intervals import LEVEL, Interval
 from podium.stats.standings import Pair
@@ -21,13 +19,8 @@ from podium.text import count_of, listed
 
 _BRACKETS = re.compile(r"\([^()]*\)")
 _ARTICLE = re.compile(r"^(the|an?) ")
-
-
-class Shown(NamedTuple):
-    # Exactly as sent. Empty if the call was never stored.
-    messages: tuple[Message, ...]
-    # Nearest first. Empty for a seat without retrieval.
-    hits: tuple[Hit, ...]
+# A shorter question may turn up in a document by chance.
+_QUOTED_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,8 @@ class RetrievalGain:
     p: float
     # The share of questions whose answer was in what was retrieved.
     answer_in_context: float | None
+    # How many questions a retrieved document holds word for word.
+    quoted: int
     # For each question: embedding it, and searching.
     seconds: float | None
     # In all: embedding what the cache lacked of the corpus, and building any graph.
@@ -52,12 +47,6 @@ class RetrievalGain:
     chunks: int
     embedder: str
     methods: list[str]
-
-
-def what_was_shown(journal: JournalReader, setup: QuizSetup, slot: Slot) -> Shown:
-    """One answer's prompt, and the texts that were retrieved for it."""
-    request = journal.request(f"{slot.key}/answer")
-    return Shown(request.messages if request else (), stored_hits(journal, setup, slot))
 
 
 def stored_hits(journal: JournalReader, setup: QuizSetup, slot: Slot) -> tuple[Hit, ...]:
@@ -75,6 +64,13 @@ def holds_answer(hits: Sequence[Hit], question: Question) -> bool:
         for form in (answer, _BRACKETS.sub(" ", answer))
     }
     return any(f" {form} " in text for form in forms if form.strip() for text in texts)
+
+
+def _quotes(hits: Sequence[Hit], question: Question) -> bool:
+    """Documents are not filtered as question files are, since a FAQ may be what is tested."""
+    words = normalised(question.text)
+    texts = "\n".join(hit.text for hit in hits)
+    return len(words.split()) >= _QUOTED_WORDS and words in normalised(texts)
 
 
 def retrieval_gains(
@@ -95,6 +91,7 @@ def retrieval_gains(
             ci=(-pair.ci[1], -pair.ci[0]),
             p=pair.p,
             answer_in_context=helped / len(found) if found else None,
+            quoted=0 if retrieval.are_questions else sum(_quotes(one.hits, q) for q, one in found),
             seconds=math.fsum(one.seconds for _, one in found) / len(found) if found else None,
             index_seconds=math.fsum(one.index_seconds for _, one in found),
             k=min(retrieval.k, retrieval.chunks),
@@ -119,8 +116,20 @@ def gains_table(gains: Sequence[RetrievalGain]) -> Table:
             "Answer retrieved": lambda g: figures.percent(g.answer_in_context),
             "Time per question": lambda g: _short_time(g.seconds),
         },
-        ["Points of accuracy over the same model without retrieval.", *_sources(gains)],
+        [
+            "Points of accuracy over the same model without retrieval.",
+            *_sources(gains),
+            *_doubts(gains),
+        ],
     )
+
+
+def _doubts(gains: Sequence[RetrievalGain]) -> Iterator[str]:
+    for g in (gain for gain in gains if gain.quoted):
+        yield (
+            f"The documents shown to {g.name} hold {count_of(g.quoted, 'question')} word for "
+            "word. If that is a copy of the test, the gain is overstated."
+        )
 
 
 def _short_time(seconds: float | None) -> str:

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from podium.contests.tuning.result import TuneResult
-from podium.engine.manifest import Manifest, SeatRecord
+from podium.engine.folder import REPORT_NAME, write_whole
 from podium.report.charts import inline_svg, plain_axes
 from podium.report.colors import PALETTE
-from podium.report.page import write_page
+from podium.report.page import render
 from podium.tuning.record import Loss
 from podium.tuning.store import Tuned
 
@@ -18,23 +18,22 @@ _COLORS = {"Training": PALETTE[0], "Validation": PALETTE[1]}
 
 
 def write_report(result: TuneResult, tuned: Tuned) -> Path:
-    record = tuned.record
-    manifest = Manifest(
-        "tune",
-        record.task.recipe.seed,
-        settings={"questions": record.task.examples},
-        sizes={},
-        seats=(SeatRecord(tuned.label, "contestant", record.task.base),),
-        podium_version=record.podium_version,
-    )
+    """A tuned model's folder has no journal, so this is not a run's `write_page`."""
     curves = _curves(result.losses)
-    return write_page(
+    page = render(
         "podium.contests.tuning",
-        result,
-        manifest,
+        "page.html",
+        kind="tune",
+        heading=result.finding,
+        is_complete=True,
+        result=result,
+        tuned=tuned,
+        redact=False,
         colors={name: _COLORS[name] for name in curves},
         loss_chart=curves and inline_svg(partial(_draw, curves)),
     )
+    write_whole(path := tuned.folder / REPORT_NAME, page)
+    return path
 
 
 def _curves(losses: tuple[Loss, ...]) -> dict[str, dict[int, float]]:
