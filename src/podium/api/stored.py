@@ -106,6 +106,7 @@ def named_runs(folders: Sequence[Path]) -> list[Path]:
     """Each run once, in the order given."""
     found: dict[Path, Path] = {}
     for folder in folders:
+        read_series(folder)  # A folder that is asked for by name says why it cannot be read.
         if not is_folder(folder) or not (inside := list(runs_in(folder))):
             raise InputError(f"{folder} is not a run folder, and holds none.")
         found |= {run.resolve(): run for run in inside}

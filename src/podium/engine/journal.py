@@ -16,7 +16,7 @@ from podium.engine import schema
 from podium.engine.contestant import Contestant
 from podium.engine.manifest import Manifest
 from podium.engine.pieces import LARGE_REQUEST_BYTES, split_pieces
-from podium.engine.reader import JournalReader
+from podium.engine.reader import JournalReader, read_journal
 from podium.errors import PodiumError
 from podium.records import Failure, Record, Reply
 
@@ -41,6 +41,10 @@ class Journal(JournalReader):
     """Rows wait for the event loop's next turn, so that one disk flush serves many calls."""
 
     def __init__(self, folder: Path) -> None:
+        if (folder / schema.JOURNAL_NAME).is_file():
+            # Opening it for writing already changes it, so damage must be found before.
+            with suppress(schema.NotBegunError), read_journal(folder) as stored:
+                stored.check_whole()
         super().__init__(folder, schema.connect(folder, write=True))
         self._rows: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)
         self._waiters: list[asyncio.Future[None]] = []

@@ -48,10 +48,15 @@ class JournalReader:
             row = self._one("SELECT value FROM meta WHERE key = 'manifest'")
             return msgspec.json.decode(row[0], type=Manifest) if row else None
 
+    def check_whole(self) -> None:
+        with self._readable():
+            schema.check_pages(self._connection)
+        self.manifest()
+
     def required_manifest(self) -> Manifest:
         if manifest := self.manifest():
             return manifest
-        raise schema.not_begun(self.folder)
+        raise schema.NotBegunError(self.folder)
 
     def inputs(self, kind: type[T]) -> list[T]:
         """What the contest was played on, such as the sampled questions, in order."""

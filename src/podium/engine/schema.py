@@ -1,7 +1,9 @@
 """The journal's file format, and the checks that a file is one."""
 
+import os
 import sqlite3
 from pathlib import Path
+from urllib.parse import quote
 
 from podium.errors import InputError, PodiumError, StorageError
 
@@ -40,13 +42,25 @@ COMMIT;
 """
 
 
+class NotBegunError(InputError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"{folder} holds no run yet. Give the command that started it again.")
+
+
 def connect(folder: Path, *, write: bool) -> sqlite3.Connection:
-    """Open a folder's journal. A damaged or newer one is refused before anything is written."""
+    """Open a folder's journal, unless it is another program's or a newer version's."""
     path = folder / JOURNAL_NAME
     if not write and not path.is_file():
         raise InputError(f"{folder} is not a run folder: it has no {JOURNAL_NAME}.")
+    # Closing would otherwise fold a killed process's log into a file that we may have to refuse.
+    mode = "ro" if not write and Path(f"{path}-wal").exists() else "rwc"
     try:
-        connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            f"file:{quote(os.fsencode(path), safe='')}?mode={mode}",
+            uri=True,
+            isolation_level=None,
+            check_same_thread=False,
+        )
     except sqlite3.Error as error:
         raise explain(error, folder) from error
     try:
@@ -57,7 +71,7 @@ def connect(folder: Path, *, write: bool) -> sqlite3.Connection:
             if is_new:
                 connection.executescript(_SCHEMA)
         elif is_new:
-            raise not_begun(folder)
+            raise NotBegunError(folder)
         else:
             connection.execute("PRAGMA query_only = ON")
     except BaseException as error:
@@ -83,8 +97,12 @@ def _check_format(connection: sqlite3.Connection, folder: Path) -> bool:
     return False
 
 
-def not_begun(folder: Path) -> InputError:
-    return InputError(f"{folder} holds no run yet. Give the command that started it again.")
+def check_pages(connection: sqlite3.Connection) -> None:
+    """Read the whole file, and raise SQLite's error if any of it is unsound or missing."""
+    (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+    connection.execute("SELECT 1 FROM meta, inputs, calls, pieces, trials LIMIT 0")
 
 
 def explain(error: Exception, folder: Path) -> PodiumError:

@@ -1,0 +1,1 @@
+{"contestants": [{"name": "Zoë", "model": "openai/zoe", "price": {"input": 1, "output": 4}}, {"name": "李", "model": "openai/li", "price": {"input": 1, "output": 4}}, {"name": "Bob", "model": "openai/bob", "price": {"input": 1, "output": 4}}]}
