@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from pathlib import Path
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Control codes can move a terminal's cursor; bidirectional overrides can reorder a line.
@@ -13,6 +14,11 @@ _FORMULA = re.compile(r"[\s']*[=+\-@＝＋－＠]|[\t\r]")
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which JSON allows but UTF-8 cannot store."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def stored_path(path: Path) -> str:
+    """In full, and fit to store even if a folder's name is not valid text."""
+    return well_formed(str(path.resolve()))
 
 
 def printable(text: str) -> str:

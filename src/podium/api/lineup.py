@@ -30,7 +30,7 @@ from podium.models import function
 from podium.models.base import Model
 from podium.models.cluster.connection import Cluster
 from podium.models.endpoint import Timeouts
-from podium.text import listed, printable
+from podium.text import listed, printable, stored_path
 from podium.tuning.store import ADAPTER_NAME, Store, Tuned
 
 if TYPE_CHECKING:
@@ -235,7 +235,7 @@ class Lineup:
         is_served = config.speaks and config.api is not self.config.api
         if tuned and (tuned.record.task.is_hosted or not is_served):
             config = underlying_seat(tuned, config, self.config.api, self._listed)
-            notes |= {"tuned": tuned.label, "tuned_in": str(tuned.folder.resolve().parents[1])}
+            notes |= {"tuned": tuned.label, "tuned_in": stored_path(tuned.folder.parents[1])}
             adapter = tuned.folder / ADAPTER_NAME
             model: Model = as_tuned(self._model(_Choice(config, {}), name, role, adapter), tuned)
         else:

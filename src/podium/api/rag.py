@@ -21,7 +21,7 @@ from podium.errors import InputError
 from podium.questions.split import Sides
 from podium.records import Question
 from podium.retrieval.records import TWIN_SUFFIX, RetrievalSetup, not_retrieved
-from podium.text import well_formed
+from podium.text import stored_path, well_formed
 
 if TYPE_CHECKING:
     from podium.retrieval.retriever import Retriever
@@ -74,7 +74,7 @@ def _located(source: str | Path, folder: Path = Path()) -> str:
     """As it can be found from any working folder. An address or a data set's name stays."""
     try:
         path = folder / Path(source).expanduser()
-        return well_formed(str(path.resolve() if path.exists() else source))
+        return stored_path(path) if path.exists() else well_formed(str(source))
     except (OSError, RuntimeError, ValueError):
         return str(source)  # Reading it says what is wrong.
 

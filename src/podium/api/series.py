@@ -22,7 +22,7 @@ from podium.engine.schema import JOURNAL_NAME
 from podium.errors import InputError
 from podium.report.result import RunResult
 from podium.report.scorecard import Column, Scorecard
-from podium.text import shell_command
+from podium.text import shell_command, stored_path
 
 logger = logging.getLogger("podium")
 
@@ -116,7 +116,7 @@ def prepare_series(models: Sequence[str], judge: str | None, given: RunSettings)
     series = Series(
         SERIES_FORMAT,
         tuple(entry.name for entry in entries),
-        str(config.resolve()),
+        stored_path(config),
         tuple(models),
         judge,
         given.seed,

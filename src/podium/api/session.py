@@ -26,7 +26,7 @@ from podium.engine.run import Controls, Stops, require_prices, run_contest
 from podium.engine.schema import JOURNAL_NAME
 from podium.errors import StorageError
 from podium.report.result import RunResult
-from podium.text import shell_command
+from podium.text import shell_command, stored_path
 from podium.version import __version__
 
 logger = logging.getLogger("podium")
@@ -117,7 +117,7 @@ def new_manifest(
         contest=contest,
         seed=run.seed,
         seats=tuple(map(SeatRecord.of, seats)),
-        config=str(lineup.config_path.resolve()) if lineup.config_path else None,
+        config=stored_path(lineup.config_path) if lineup.config_path else None,
         concurrency=run.concurrency,
         budget=run.budget,
         redact=run.redact,

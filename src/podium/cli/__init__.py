@@ -79,6 +79,9 @@ for command in (
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and not "".join(sys.argv).isascii():
+        # This locale has no reading for the words given, and Python fixes its encoding at start.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # The collector would otherwise keep walking the modules and questions, which all stay.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     for stream in (sys.stdout, sys.stderr):
