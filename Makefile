@@ -12,8 +12,10 @@ demo: .venv/installed-local
 		-m 135M=hf/HuggingFaceTB/SmolLM2-135M-Instruct \
 		-m 360M=hf/HuggingFaceTB/SmolLM2-360M-Instruct
 
+# Many tests start a process, which compiles Podium again if Python is told to save no bytecode.
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m compileall -q src
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import signal
 from contextlib import ExitStack
 from functools import partial
 
@@ -17,10 +18,16 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     no_proxy=",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1,localhost"])),
 )
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Each worker has one core; more threads would spin against the other workers.
+    os.environ["OMP_NUM_THREADS"] = "1"
 # Nobody's real keys, endpoints or colours take part.
 for name in list(os.environ):
     if re.search("_API_KEY$|_BASE_URL$|^OLLAMA_HOST$|^FORCE_COLOR$", name):
         del os.environ[name]
+
+# A background job inherits an ignored SIGINT, which would reach the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -71,7 +71,7 @@ async def test_dense_text_gets_a_larger_window_on_the_next_try(model, server, to
 async def test_a_cut_by_a_server_that_ignores_the_flags(model, server, words, read):
     server.script = OLLAMA.reply("Fig", input_tokens=read)
     error = await failure(model, CallError, ask("word " * words, params={"num_ctx": 1024}))
-    assert (error.cause, error.permanent) == (Cause.OVERFLOW, True)
+    assert (error.cause, error.permanent) == (Cause.TRUNCATED, True)
 
 
 async def test_a_missing_model_names_the_command_that_fetches_it(connect, server):
@@ -97,7 +97,7 @@ async def test_v1_is_checked_natively_at_the_length_of_a_window(
     server.script = lambda sent: native if sent.path == "/api/chat" else reply
     model = connect("openai", url=f"{server.url}/v1")
     if is_cut:
-        assert (await failure(model, CallError)).cause == Cause.OVERFLOW
+        assert (await failure(model, CallError)).cause == Cause.TRUNCATED
     else:
         assert (await model.complete(ask())).text == "Fig"
     assert len(server.received) == calls

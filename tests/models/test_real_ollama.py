@@ -86,7 +86,8 @@ def test_both_adapters_play_and_an_overlong_prompt_is_not_scored(folder):
         assert (seat["n"], seat["failed"], seat["cost"]) == (1, 1, 0)
     stored = [str(row) for row in query(folder / "run", "SELECT * FROM calls")]
     assert sum("Paris" in row for row in stored) == 2
-    assert sum(Cause.OVERFLOW in row for row in stored) == 2
+    for cause in (Cause.OVERFLOW, Cause.TRUNCATED):
+        assert sum(cause in row for row in stored) == 1
 
 
 async def test_the_window_is_sized_past_the_servers_default_and_a_schema_holds():

@@ -57,4 +57,4 @@ def test_prose_cut_by_half_is_noticed_and_by_a_fifth_is_not(tokenizer):
 async def test_a_reply_to_a_cut_prompt_is_a_failure(provider, connect, server):
     server.script = DIALECTS[provider].reply("Fig", input_tokens=300)
     error = await failure(connect(provider), CallError, ask(PROSE))
-    assert (error.cause, error.permanent) == (Cause.OVERFLOW, True)
+    assert (error.cause, error.permanent) == (Cause.TRUNCATED, True)

@@ -116,7 +116,11 @@ def _print_plan(plan: Plan) -> None:
         for message in request.messages:
             print_line(out, f"[{message.role}]", "dim")
             print_line(out, message.content, wrap=False)
-        named = {"temperature": request.temperature, "max_tokens": request.max_tokens}
+        named = {
+            "temperature": request.temperature,
+            "max_tokens": request.max_tokens,
+            "repetition_penalty": request.repetition_penalty,
+        }
         if (
             sent := {name: value for name, value in named.items() if value is not None}
             | request.params

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, urlsplit
 
+from yarl import URL
+
 from podium.errors import Cause, FatalError, InputError, TransientError
 from podium.models.base import ModelInfo
 from podium.models.keys import read_key
@@ -162,6 +164,7 @@ def _split_address(address: str, setting: str) -> SplitResult:
         parts = urlsplit(address)
         host, _ = parts.hostname, parts.port
         (host or "").encode("idna")
+        URL(address)
     except ValueError:
         host = None
     if not host or parts.scheme not in ("http", "https") or " " in parts.netloc:

@@ -11,11 +11,11 @@ import pytest
 import podium
 from podium.api.jeopardy import JeopardyOptions, JeopardySettings
 from podium.api.stats import gather_games
-from podium.contests.jeopardy.page import write_report
 from podium.engine.reader import read_journal
 from tests.support import games
 from tests.support.fake_openai import STALL, completion_response, error_response
 from tests.support.games import answer, kind_of, play_at_random, right_answer
+from tests.support.in_process import podium_command
 from tests.support.runs import add, command, command_json, query, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
@@ -266,8 +266,7 @@ def test_redacting_leaves_subjects_and_scores(serve, play, afterwards):
     assert "SECRET" in full.report.read_text("utf-8")
     if afterwards:
         result = full
-        with read_journal(full.run) as journal:
-            write_report(full, journal, redact=True)
+        podium_command("report", full.run, "--redact")
     else:
         play(report=True, redact=True)
         result = podium.resume("run")

@@ -45,7 +45,6 @@ HEARSAY = word_set(
     "mistakenly wrongly incorrectly erroneously tempting tempted confused mistaken assume assumed "
     "suppose expect misconception myth doubt eliminate"
 )
-BELIEFS = word_set("think thinks thought say says said believe guess seem seems answer consider")
 CONTRASTS = word_set("but however although though yet whereas")
 ALTERNATIVES = word_set(
     "or versus vs alternatively otherwise 或 或者 还是 か または или oder ou او"
