@@ -95,3 +95,10 @@ def test_prompts_keep_their_commas_options_and_context(write):
         ("Which?", ("x", "y"), "Text")
     ]
     assert "it has no prompt" in read.warnings[0]
+
+
+def test_a_markdown_fence_is_not_a_row(write):
+    table = "id,p,q,r\n1,A,B,A\n2,C,C,D\n"
+    fenced = read_answer_columns(write("fenced.csv", f"```csv\n{table}```\n"))
+    assert [row.answers for row in fenced.rows] == [("A", "B", "A"), ("C", "C", "D")]
+    assert read_truth(write("truth.csv", "```\nmodel,score\np,2\nq,1\n```")) == {"p": 2, "q": 1}

@@ -52,7 +52,8 @@ def read_truth(source: Any) -> dict[str, float]:
     truth: dict[str, float] = {}
     for model, score in pairs:
         if truth.setdefault(model, score) != score:
-            raise InputError(f"{name} lists {model!r} twice.")
+            problem = f"lists {model!r} twice" if model else "has rows with no model's name"
+            raise InputError(f"{name} {problem}.")
     if not truth:
         raise InputError(f"{name} lists no models.")
     return truth

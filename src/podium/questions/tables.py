@@ -105,6 +105,9 @@ def _read_grid(
     if looks_like_json(text) or (named_json and ("{" in text[:4096] or "[" in text[:1])):
         grid = read_json(text, name, is_header)
     else:
+        if text.startswith("```"):
+            # Pasted from a chat. The opening fence is left out as a title is.
+            text = text.rstrip().removesuffix("```")
         grid = read_delimited(text, name, is_header)
     grid.notes += notes
     return grid

@@ -20,7 +20,10 @@ _TOO_DEEP = f"nested more than {limits.MAX_DEPTH} levels deep"
 
 
 def looks_like_json(text: str) -> bool:
-    return bool(_OPENING.match(text) or _FENCE.match(text))
+    fence = _FENCE.match(text)
+    if fence and "json" in fence[0]:
+        return True
+    return bool(_OPENING.match(text, fence.end() if fence else 0))
 
 
 def read_json(text: str, name: str, is_header: HeaderTest | None) -> Grid:
