@@ -40,7 +40,7 @@ def test_a_stream_may_be_split_at_any_byte(content_type, body):
     for chunks in [*splits, [bytes([byte]) for byte in data]]:
         splitter = EventSplitter(content_type)
         found = [event for chunk in chunks for event in splitter.feed(chunk)]
-        assert [*found, *splitter.finish()] == EVENTS
+        assert [*found, *splitter.feed(b"", is_last=True)] == EVENTS
 
 
 def test_one_endless_event_is_refused(monkeypatch):

@@ -1,5 +1,6 @@
 """The `podium` command. Each command's file imports its heavy parts only when it runs."""
 
+import atexit
 import gc
 import io
 import logging
@@ -89,6 +90,8 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     show_notices()
     logging.getLogger("podium").propagate = False
+    # Nor need it walk them once more on the way out.
+    atexit.register(gc.freeze)
     run_command()
 
 

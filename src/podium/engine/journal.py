@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import itertools
 import sqlite3
 import time
 import zlib
@@ -16,7 +17,7 @@ from podium.engine import schema
 from podium.engine.contestant import Contestant
 from podium.engine.manifest import Manifest
 from podium.engine.pieces import LARGE_REQUEST_BYTES, split_pieces
-from podium.engine.reader import JournalReader, read_journal
+from podium.engine.reader import JournalReader, StoredCall, read_journal
 from podium.errors import PodiumError
 from podium.records import Failure, Record, Reply
 
@@ -38,7 +39,7 @@ def _json(record: Record | None) -> str | None:
 
 
 class Journal(JournalReader):
-    """Rows wait for the event loop's next turn, so that one disk flush serves many calls."""
+    """Rows wait while replies keep arriving, so that one disk flush serves many calls."""
 
     def __init__(self, folder: Path) -> None:
         if (folder / schema.JOURNAL_NAME).is_file():
@@ -51,6 +52,8 @@ class Journal(JournalReader):
         self._timer: asyncio.TimerHandle | None = None
         self._known_pieces: set[str] = set()
         self._error: PodiumError | None = None
+        # The hashes of the calls' keys, which spare a new call its look-up.
+        self._known_keys: set[int] | None = None
 
     def begin(self, manifest: Manifest, inputs: Iterable[Record]) -> None:
         """Store what the run is. Inputs only ever grow at the end."""
@@ -58,9 +61,17 @@ class Journal(JournalReader):
             connection.execute(
                 "INSERT OR REPLACE INTO meta VALUES ('manifest', ?)", (_json(manifest),)
             )
-            connection.executemany(
-                "INSERT OR IGNORE INTO inputs VALUES (?, ?)", enumerate(map(_json, inputs))
-            )
+            (stored,) = self._one("SELECT count(*) FROM inputs")
+            new = map(_json, itertools.islice(inputs, stored, None))
+            connection.executemany("INSERT INTO inputs VALUES (?, ?)", enumerate(new, stored))
+
+    def find_call(self, key: str, digest: str) -> StoredCall | None:
+        if self._known_keys is None:
+            self.flush()
+            with self._readable():
+                keys = self._connection.execute("SELECT key FROM calls")
+                self._known_keys = {hash(stored) for (stored,) in keys}
+        return super().find_call(key, digest) if hash(key) in self._known_keys else None
 
     async def add_call(
         self,
@@ -77,9 +88,11 @@ class Journal(JournalReader):
         stored = request.decode() if len(request) < LARGE_REQUEST_BYTES else self._share(request)
         outcome = (_json(reply), _json(failure), cost, time.time())
         self._rows[_ADD_CALL].append((key, digest, seat.role, seat.name, stored, *outcome))
+        if self._known_keys is not None:
+            self._known_keys.add(hash(key))
         loop = asyncio.get_running_loop()
         if not self._waiters:
-            loop.call_soon(self._commit)
+            loop.call_soon(self._commit_at_a_lull, loop, 0)
         committed = loop.create_future()
         self._waiters.append(committed)
         await committed
@@ -135,6 +148,14 @@ class Journal(JournalReader):
         self._rows[statement].append(row)
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(_UNHURRIED_COMMIT_S, self._commit)
+
+    def _commit_at_a_lull(self, loop: asyncio.AbstractEventLoop, waiting_before: int) -> None:
+        """A waiting call keeps its slot, so a lull always comes."""
+        if len(self._waiters) > waiting_before:
+            # A reply takes two turns of the loop to get from its socket to here.
+            loop.call_soon(loop.call_soon, self._commit_at_a_lull, loop, len(self._waiters))
+        elif self._waiters:
+            self._commit()
 
     def _commit(self) -> None:
         if self._timer is not None:

@@ -36,11 +36,10 @@ class Limiter:
         self.in_flight -= 1
         self._held[seat] -= 1
         while self.in_flight < self.window:
-            ready = [other for other in self._waiting if self._may_take(other)]
-            if not ready:
-                return
             # The seat with the fewest slots goes next, so a slow one cannot gather them all.
-            chosen = min(ready, key=self._held.__getitem__)
+            ready = filter(self._may_take, self._waiting)
+            if (chosen := min(ready, key=self._held.__getitem__, default=None)) is None:
+                return
             queue = self._waiting.pop(chosen)
             turn = queue.popleft()
             if queue:

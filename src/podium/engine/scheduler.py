@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -18,6 +19,7 @@ from podium.records import Failure
 MOST_BYTES_ADMITTED = 128 * 2**20
 # Spare trials keep the slots busy while others wait to be retried.
 _SPARE_TRIALS = 8
+_LONGEST_TURN_S = 0.002
 
 Admitted = tuple[Job, LaneProgress]
 Lanes = list[tuple[Lane, LaneProgress]]
@@ -52,6 +54,7 @@ class Scheduler:
         ]
         progress.lanes = [counts for _, counts in self._lanes]
         self._bytes_admitted = 0
+        self._yield_at = 0.0
         self._trial_ended = asyncio.Event()
         self.budget_stop: Failure | None = None
 
@@ -164,4 +167,6 @@ class Scheduler:
                 self._finished[job.key] = score
             counts.failed += trial.failure is not None
         # A replayed trial never waits, and Ctrl-C must still get its turn.
-        await asyncio.sleep(0)
+        if (now := time.monotonic()) > self._yield_at:
+            self._yield_at = now + _LONGEST_TURN_S
+            await asyncio.sleep(0)

@@ -1,7 +1,7 @@
 """Turns a response body into JSON objects, whether it is streamed or not, within size limits."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
 import msgspec
@@ -17,7 +17,7 @@ MOST_EVENT_BYTES = 32 * 2**20
 SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 Event = dict[str, Any]
-_decode = msgspec.json.Decoder().decode
+_decode_object: Callable[[bytes], Event] = msgspec.json.Decoder(dict).decode
 
 
 class ReplyReader(Protocol):
@@ -49,7 +49,7 @@ def misshapen(error: Exception) -> TransientError:
 
 def decode_event(data: bytes) -> Event:
     try:
-        event = _decode(data)
+        return _decode_object(data)
     except (ValueError, RecursionError):
         # The standard parser also takes a BOM, NaN, and half of an emoji split between chunks.
         try:
@@ -62,50 +62,67 @@ def decode_event(data: bytes) -> Event:
 
 
 class EventSplitter:
-    """Feed it the body as it arrives, then call `finish`."""
+    """Feed it the body as it arrives."""
 
     def __init__(self, content_type: str) -> None:
+        self.is_finished = False
         self._framing = "lines" if content_type.endswith("ndjson") else None
         self._buffer = bytearray()
         self._data: list[bytes] = []
         self._data_bytes = 0
 
-    def feed(self, chunk: bytes) -> Iterator[Event]:
+    def feed(self, chunk: bytes, *, is_last: bool = False) -> Iterable[Event]:
+        self.is_finished = is_last
         self._buffer += chunk
         if len(self._buffer) + self._data_bytes > MOST_EVENT_BYTES:
             raise oversized()
         if self._framing is None:
-            # Servers mislabel streams, and some answer a streamed request with plain JSON.
-            self._buffer = self._buffer.removeprefix(b"\xef\xbb\xbf").lstrip()
-            if len(self._buffer) < len(b"event:"):
-                return
+            self._choose_framing()
+        if self._framing not in ("sse", "lines"):
+            return _decode_whole(bytes(self._buffer)) if is_last else ()
+        if not is_last and b"\n" not in chunk:
+            return ()
+        lines = bytes(self._buffer).split(b"\n")
+        if is_last:
+            lines.append(b"")
+        else:
+            self._buffer = bytearray(lines.pop())
+        return self._events(lines)
+
+    def _choose_framing(self) -> None:
+        """Servers mislabel streams, and some answer a streamed request with plain JSON."""
+        self._buffer = self._buffer.removeprefix(b"\xef\xbb\xbf").lstrip()
+        if len(self._buffer) >= len(b"event:"):
             is_sse = self._buffer.startswith((b"data:", b"event:", b"id:", b"retry:", b":"))
             self._framing = "sse" if is_sse else "whole"
-        if self._framing != "whole" and b"\n" in chunk:
-            *lines, rest = bytes(self._buffer).split(b"\n")
-            self._buffer = bytearray(rest)
-            yield from self._events(lines)
-
-    def finish(self) -> Iterator[Event]:
-        rest = bytes(self._buffer)
-        if self._framing in ("sse", "lines"):
-            yield from self._events([rest, b""])
-        elif rest.startswith(b"{"):
-            # One object, or a line for each from a stream that a proxy has relabelled.
-            yield from _decode_data(rest.splitlines())
-        elif rest.strip():
-            yield decode_event(rest)
 
     def _events(self, lines: list[bytes]) -> Iterator[Event]:
         for line in lines:
-            if line.startswith(b"data:"):
+            if not line or line.isspace() or line == b"data: [DONE]":
+                if self._data:
+                    parts, self._data, self._data_bytes = self._data, [], 0
+                    yield from _decode_data(parts)
+            elif line[:5] == b"data:":
+                # Nearly every event is one line of sound JSON.
+                if not self._data:
+                    try:
+                        event = _decode_object(line[5:])
+                    except (ValueError, RecursionError):
+                        pass
+                    else:
+                        yield event
+                        continue
                 self._data.append(line[5:])
                 self._data_bytes += len(line)
             elif line.startswith(b"{"):
                 yield decode_event(line)
-            elif self._data and not line.strip():
-                parts, self._data, self._data_bytes = self._data, [], 0
-                yield from _decode_data(parts)
+
+
+def _decode_whole(body: bytes) -> list[Event]:
+    if body.startswith(b"{"):
+        # One object, or a line for each from a stream that a proxy has relabelled.
+        return _decode_data(body.splitlines())
+    return [decode_event(body)] if body.strip() else []
 
 
 def _decode_data(parts: list[bytes]) -> list[Event]:
@@ -141,4 +158,4 @@ class StreamedText:
 def token_count(usage: object, name: str) -> int:
     """A count from a usage object, or 0. An odd count is no reason to lose a paid reply."""
     count = usage.get(name) if isinstance(usage, dict) else None
-    return int(count) if isinstance(count, int | float) and 0 < count < 2**40 else 0
+    return int(count) if count and isinstance(count, (int, float)) and 0 < count < 2**40 else 0

@@ -1,20 +1,15 @@
 """One HTTP call to a service, for every adapter that speaks JSON over HTTP."""
 
-import io
 import json
-import os
-import ssl
 import urllib.request
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
-import aiohttp
-import msgspec
 from yarl import URL
 
-from podium.errors import Cause, FatalError, InputError, ModelError, TransientError
-from podium.models.endpoint import CA_VARIABLES, CONNECT_TIMEOUT_S, Endpoint
+from podium.errors import Cause, InputError, ModelError, TransientError
+from podium.models.endpoint import Endpoint
 from podium.models.events import (
     SHAPE_ERRORS,
     Event,
@@ -27,7 +22,9 @@ from podium.models.events import (
 from podium.models.keys import Scrubber
 from podium.models.refusals import Refusal
 from podium.records import Reply
-from podium.version import __version__
+
+if TYPE_CHECKING:
+    from podium.models.transport import Body, Response, Transport
 
 _MOST_ERROR_BYTES = 64 * 1024
 
@@ -37,19 +34,11 @@ class HttpClient:
         """Without a `model`, the service's refusals come with no advice about names or access."""
         self._endpoint = endpoint
         self._model = model
-        self._headers = {"User-Agent": f"podium/{__version__}", **endpoint.service.headers}
-        if endpoint.key:
-            name = endpoint.service.key_header
-            self._headers[name] = (
-                f"Bearer {endpoint.key}" if name == "Authorization" else endpoint.key
-            )
-        self._json_headers = {"Content-Type": "application/json", **self._headers}
         self._proxy = _proxy_for(endpoint.url)
         in_query = [value for name, value in parse_qsl(endpoint.query) if "version" not in name]
         proxy_password = self._proxy.password if self._proxy else None
         self._scrub = Scrubber([endpoint.key, proxy_password, *in_query])
-        self._session: aiohttp.ClientSession | None = None
-        self._urls: dict[str, URL] = {}
+        self._transport: Transport | None = None
 
     async def ask(self, path: str, body: dict[str, Any], reader: ReplyReader) -> Reply:
         """Post `body`, and return what `reader` makes of the response."""
@@ -72,8 +61,7 @@ class HttpClient:
 
     async def upload(self, path: str, name: str, data: bytes, **fields: str) -> Event:
         """Post a form with `data` as its file."""
-        form = aiohttp.FormData(fields)
-        form.add_field("file", io.BytesIO(data), filename=name)
+        form = self._connect().form(name, data, fields)
         merged: Event = {}
         await self._exchange(path, form, merged.update)
         return merged
@@ -83,75 +71,58 @@ class HttpClient:
         return self._scrub.sentence(str(words))
 
     async def close(self) -> None:
-        if self._session is not None:
-            await self._session.close()
-            self._session = None
+        if self._transport is not None:
+            await self._transport.close()
+            self._transport = None
 
     async def _exchange(
         self,
         path: str,
-        body: dict[str, Any] | aiohttp.FormData | None,
+        body: "Body",
         take: Callable[[Event], None],
         query: Mapping[str, str] | None = None,
     ) -> None:
-        session = self._session or self._open_session()
-        is_json = isinstance(body, dict)
+        transport = self._connect()
+        watch = transport.watchdog.watch()
         try:
-            # A redirect would carry the key, or the prompt, to a place the user did not name.
-            async with session.request(
-                "GET" if body is None else "POST",
-                self._url(path),
-                params=query,
-                data=msgspec.json.encode(body) if is_json else body,
-                headers=self._json_headers if is_json else self._headers,
-                allow_redirects=False,
-            ) as response:
+            async with watch.timeout, transport.request(path, body, query) as response:
+                watch.silent_ticks = 0
                 if response.status not in (200, 201):
                     raise await self._read_refusal(response)
-                splitter = EventSplitter(response.content_type)
-                while True:
-                    chunk = await response.content.readany()
-                    for event in splitter.feed(chunk) if chunk else splitter.finish():
+                splitter, content = EventSplitter(response.content_type), response.content
+                while not splitter.is_finished:
+                    chunk = await content.readany()
+                    watch.silent_ticks = 0
+                    for event in splitter.feed(chunk, is_last=not chunk or content.at_eof()):
                         if event.get("error") or event.get("object") == "error":
                             self._refuse_unless_job(event)
                         take(event)
-                    if not chunk:
-                        return
         except NotJsonError as error:
             said = self._scrub.sentence(error.data[:_MOST_ERROR_BYTES].decode(errors="replace"))
             raise TransientError(
                 Cause.NOT_AN_API, f"{self._endpoint.url} sent something that is not JSON: {said}"
             ) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise self._sort_network_error(error) from None
+        except transport.errors as error:
+            if watch.exceeded:
+                was_idle = watch.exceeded == "idle"
+                raise self._endpoint.timeouts.too_slow(self._where, was_idle=was_idle) from None
+            raise transport.sort(error, self._where, self._scrub) from None
+        finally:
+            transport.watchdog.release(watch)
 
     def _refuse_unless_job(self, event: Event) -> None:
         """A tuning job's `error` is about the job, and not about this call."""
         if "training_file" not in event:
             raise self._sort(None, event)
 
-    def _open_session(self) -> aiohttp.ClientSession:
-        endpoint = self._endpoint
-        endpoint.require_key()
-        self._session = aiohttp.ClientSession(
-            # The engine's limiter bounds the connections.
-            connector=aiohttp.TCPConnector(limit=0, ssl=_tls_context(endpoint.url)),
-            timeout=aiohttp.ClientTimeout(
-                total=endpoint.timeouts.total_s,
-                sock_connect=CONNECT_TIMEOUT_S,
-                sock_read=endpoint.timeouts.idle_s,
-            ),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=self._proxy,
-        )
-        return self._session
+    def _connect(self) -> "Transport":
+        if self._transport is None:
+            from podium.models.transport import Transport
 
-    def _url(self, path: str) -> URL:
-        if path not in self._urls:
-            self._urls[path] = URL(self._endpoint.url + path).with_query(self._endpoint.query)
-        return self._urls[path]
+            self._transport = Transport(self._endpoint, self._proxy)
+        return self._transport
 
-    async def _read_refusal(self, response: aiohttp.ClientResponse) -> ModelError:
+    async def _read_refusal(self, response: "Response") -> ModelError:
         data = b""
         while len(data) < _MOST_ERROR_BYTES and (chunk := await response.content.readany()):
             data += chunk
@@ -185,28 +156,6 @@ class HttpClient:
             else "",
         ).sort()
 
-    def _sort_network_error(self, error: Exception) -> ModelError:
-        detail = self._scrub.sentence(str(error) or type(error).__name__)
-        if isinstance(error, aiohttp.ClientSSLError):
-            advice = "For a private certificate authority, set SSL_CERT_FILE."
-            return FatalError(Cause.SETUP, f"No TLS connection to {self._where}: {detail} {advice}")
-        unreachable = (
-            aiohttp.ClientConnectorError,
-            aiohttp.ConnectionTimeoutError,
-            aiohttp.ClientHttpProxyError,
-        )
-        if isinstance(error, unreachable):
-            if isinstance(error, aiohttp.ClientConnectorError) and (error.errno or 0) > 0:
-                detail = self._scrub.sentence(os.strerror(error.errno or 0))
-            advice = self._endpoint.service.start_advice
-            return TransientError(
-                Cause.UNREACHABLE, f"Cannot reach {self._where}: {detail} {advice}"
-            )
-        if isinstance(error, TimeoutError):
-            was_idle = isinstance(error, aiohttp.SocketTimeoutError)
-            return self._endpoint.timeouts.too_slow(self._where, was_idle=was_idle)
-        return TransientError("connection lost", f"Lost the connection to {self._where}: {detail}")
-
     @property
     def _where(self) -> str:
         proxy = f" (through the proxy {self._proxy.host}; see NO_PROXY)" if self._proxy else ""
@@ -229,17 +178,3 @@ def _proxy_for(url: str) -> URL | None:
             f"Correct {parts.scheme.upper()}_PROXY, or add {parts.hostname} to NO_PROXY."
         )
     return address
-
-
-def _tls_context(url: str) -> ssl.SSLContext | bool:
-    if not url.startswith("https:"):
-        return True
-    context = ssl.create_default_context()
-    for variable in CA_VARIABLES:
-        if path := os.environ.get(variable):
-            try:
-                context.load_verify_locations(path)
-            except OSError as error:
-                message = f"{variable} does not name a file of certificates: {error}"
-                raise FatalError(Cause.SETUP, message) from None
-    return context

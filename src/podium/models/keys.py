@@ -44,6 +44,8 @@ class Scrubber:
         return text
 
     def reply(self, reply: Reply) -> Reply:
+        if not self._secrets and reply.model.isascii():
+            return reply
         return replace(
             reply,
             text=self(reply.text),

@@ -116,15 +116,16 @@ class _ChatReader:
 
     def _read_message(self, message: Event) -> None:
         content = message.get("content")
-        if isinstance(content, list):
+        if content and isinstance(content, list):
             for part in content:
                 self._text.add(part.get("text"))
                 thoughts = part.get("thinking") or ()
                 for thought in [{"text": thoughts}] if isinstance(thoughts, str) else thoughts:
                     self._reasoning.add(thought.get("text"))
-        else:
+        elif content:
             self._text.add(content)
-        self._refusal.add(message.get("refusal"))
+        if refusal := message.get("refusal"):
+            self._refusal.add(refusal)
         # OpenRouter sends the same text under two of these names.
         if reasoning := message.get("reasoning_content") or message.get("reasoning"):
             self._reasoning.add(reasoning)

@@ -1,0 +1,104 @@
+"""The connections to one endpoint. aiohttp is slow to import, so this waits for the first call."""
+
+import io
+import os
+import ssl
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from podium.errors import Cause, FatalError, ModelError, TransientError
+from podium.models.endpoint import CA_VARIABLES, CONNECT_TIMEOUT_S, Endpoint
+from podium.models.keys import Scrubber
+from podium.models.watchdog import Watchdog
+from podium.version import __version__
+
+Response = aiohttp.ClientResponse
+Body = dict[str, Any] | aiohttp.FormData | None
+
+
+class Transport:
+    errors = (aiohttp.ClientError, OSError)
+
+    def __init__(self, endpoint: Endpoint, proxy: URL | None) -> None:
+        endpoint.require_key()
+        self._endpoint = endpoint
+        self._urls: dict[str, URL] = {}
+        self.watchdog = Watchdog(endpoint.timeouts)
+        # Sent with each request: aiohttp would pass a session's own headers to the proxy.
+        self._headers = {"User-Agent": f"podium/{__version__}", **endpoint.service.headers}
+        if endpoint.key:
+            name = endpoint.service.key_header
+            self._headers[name] = (
+                f"Bearer {endpoint.key}" if name == "Authorization" else endpoint.key
+            )
+        self._session = aiohttp.ClientSession(
+            # The engine's limiter bounds the connections.
+            connector=aiohttp.TCPConnector(limit=0, ssl=_tls_context(endpoint.url)),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT_S),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=proxy,
+        )
+
+    def request(
+        self, path: str, body: Body, query: Mapping[str, str] | None
+    ) -> AbstractAsyncContextManager[Response]:
+        if path not in self._urls:
+            self._urls[path] = URL(self._endpoint.url + path).with_query(self._endpoint.query)
+        data: object = body
+        if isinstance(body, dict):
+            data = aiohttp.BytesPayload(msgspec.json.encode(body), content_type="application/json")
+        # A redirect would carry the key, or the prompt, to a place the user did not name.
+        return self._session.request(
+            "GET" if body is None else "POST",
+            self._urls[path],
+            params=query,
+            data=data,
+            headers=self._headers,
+            allow_redirects=False,
+        )
+
+    @staticmethod
+    def form(name: str, data: bytes, fields: Mapping[str, str]) -> Body:
+        form = aiohttp.FormData(fields)
+        form.add_field("file", io.BytesIO(data), filename=name)
+        return form
+
+    def sort(self, error: Exception, where: str, scrub: Scrubber) -> ModelError:
+        """What a caller can do about one of `errors`."""
+        detail = scrub.sentence(str(error) or type(error).__name__)
+        if isinstance(error, aiohttp.ClientSSLError):
+            advice = "For a private certificate authority, set SSL_CERT_FILE."
+            return FatalError(Cause.SETUP, f"No TLS connection to {where}: {detail} {advice}")
+        unreachable = (
+            aiohttp.ClientConnectorError,
+            aiohttp.ConnectionTimeoutError,
+            aiohttp.ClientHttpProxyError,
+        )
+        if isinstance(error, unreachable):
+            if isinstance(error, aiohttp.ClientConnectorError) and (error.errno or 0) > 0:
+                detail = scrub.sentence(os.strerror(error.errno or 0))
+            advice = self._endpoint.service.start_advice
+            return TransientError(Cause.UNREACHABLE, f"Cannot reach {where}: {detail} {advice}")
+        return TransientError("connection lost", f"Lost the connection to {where}: {detail}")
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+def _tls_context(url: str) -> ssl.SSLContext | bool:
+    if not url.startswith("https:"):
+        return True
+    context = ssl.create_default_context()
+    for variable in CA_VARIABLES:
+        if path := os.environ.get(variable):
+            try:
+                context.load_verify_locations(path)
+            except OSError as error:
+                message = f"{variable} does not name a file of certificates: {error}"
+                raise FatalError(Cause.SETUP, message) from None
+    return context
