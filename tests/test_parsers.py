@@ -133,7 +133,10 @@ def test_a_stream_reads_the_same_however_it_is_cut(texts, frame, size):
     body = "".join(frame.format(json.dumps(e, ensure_ascii=False)) for e in events).encode()
     splitter = EventSplitter("text/event-stream")
     chunks = [body[at : at + size] for at in range(0, len(body), size)]
-    assert [*(e for chunk in chunks for e in splitter.feed(chunk)), *splitter.feed(b"", is_last=True)] == events
+    assert [
+        *(e for chunk in chunks for e in splitter.feed(chunk)),
+        *splitter.feed(b"", is_last=True),
+    ] == events
 
 
 @thorough

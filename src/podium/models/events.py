@@ -66,7 +66,7 @@ class EventSplitter:
 
     def __init__(self, content_type: str) -> None:
         self.is_finished = False
-        self._framing = "lines" if content_type.endswith("ndjson") else None
+        self._framing = "lines" if "ndjson" in content_type.lower() else None
         self._buffer = bytearray()
         self._data: list[bytes] = []
         self._data_bytes = 0

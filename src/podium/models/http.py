@@ -89,7 +89,8 @@ class HttpClient:
                 watch.silent_ticks = 0
                 if response.status not in (200, 201):
                     raise await self._read_refusal(response)
-                splitter, content = EventSplitter(response.content_type), response.content
+                splitter = EventSplitter(response.headers.get("Content-Type", ""))
+                content = response.content
                 while not splitter.is_finished:
                     chunk = await content.readany()
                     watch.silent_ticks = 0

@@ -12,12 +12,13 @@ import msgspec
 from yarl import URL
 
 from podium.errors import Cause, FatalError, ModelError, TransientError
+from podium.models.direct_post import DirectPost, DirectResponse, Route
 from podium.models.endpoint import CA_VARIABLES, CONNECT_TIMEOUT_S, Endpoint
 from podium.models.keys import Scrubber
 from podium.models.watchdog import Watchdog
 from podium.version import __version__
 
-Response = aiohttp.ClientResponse
+Response = aiohttp.ClientResponse | DirectResponse
 Body = dict[str, Any] | aiohttp.FormData | None
 
 
@@ -27,7 +28,8 @@ class Transport:
     def __init__(self, endpoint: Endpoint, proxy: URL | None) -> None:
         endpoint.require_key()
         self._endpoint = endpoint
-        self._urls: dict[str, URL] = {}
+        self._is_direct = proxy is None
+        self._routes: dict[str, Route] = {}
         self.watchdog = Watchdog(endpoint.timeouts)
         # Sent with each request: aiohttp would pass a session's own headers to the proxy.
         self._headers = {"User-Agent": f"podium/{__version__}", **endpoint.service.headers}
@@ -47,15 +49,17 @@ class Transport:
     def request(
         self, path: str, body: Body, query: Mapping[str, str] | None
     ) -> AbstractAsyncContextManager[Response]:
-        if path not in self._urls:
-            self._urls[path] = URL(self._endpoint.url + path).with_query(self._endpoint.query)
+        if self._is_direct and isinstance(body, dict):
+            if path not in self._routes:
+                self._routes[path] = Route(self._session, self._url(path), self._headers)
+            return DirectPost(self._routes[path], msgspec.json.encode(body))
         data: object = body
         if isinstance(body, dict):
             data = aiohttp.BytesPayload(msgspec.json.encode(body), content_type="application/json")
         # A redirect would carry the key, or the prompt, to a place the user did not name.
         return self._session.request(
             "GET" if body is None else "POST",
-            self._urls[path],
+            self._url(path),
             params=query,
             data=data,
             headers=self._headers,
@@ -88,6 +92,9 @@ class Transport:
 
     async def close(self) -> None:
         await self._session.close()
+
+    def _url(self, path: str) -> URL:
+        return URL(self._endpoint.url + path).with_query(self._endpoint.query)
 
 
 def _tls_context(url: str) -> ssl.SSLContext | bool:

@@ -1,0 +1,106 @@
+"""Calls that skip aiohttp's session, against a server that sends exactly the bytes it is given."""
+
+import asyncio
+import re
+
+import pytest
+
+from podium.errors import Cause, TransientError
+from podium.models.endpoint import Timeouts, find_endpoint
+from podium.models.http import HttpClient
+
+
+def whole(body, head="HTTP/1.1 200 OK"):
+    return f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+
+
+class Wire:
+    """Each item of `script` answers one request. None answers with the request's own body."""
+
+    def __init__(self):
+        self.script, self.heads, self.connections = [], [], 0
+        self.heard, self.may_answer = asyncio.Event(), asyncio.Event()
+        self.may_answer.set()
+
+    async def serve(self, reader, writer):
+        self.connections += 1
+        try:
+            while True:
+                head = (await reader.readuntil(b"\r\n\r\n")).decode()
+                body = await reader.readexactly(int(re.search(r"Length: (\d+)", head)[1]))
+                self.heads.append(head)
+                self.heard.set()
+                scripted = self.script.pop(0) if self.script else None
+                await self.may_answer.wait()
+                writer.write(scripted or whole(body.decode()))
+                if scripted and scripted.startswith(b"HTTP/1.0"):
+                    return
+        except (asyncio.IncompleteReadError, ConnectionError):
+            pass
+        finally:
+            writer.close()
+
+
+@pytest.fixture
+async def wire(environment):
+    wire = Wire()
+    server = await asyncio.start_server(wire.serve, "127.0.0.1")
+    wire.host = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    environment.update(OPENAI_BASE_URL=f"http://{wire.host}/v é?a=b", OPENAI_API_KEY="k")
+    endpoint = find_endpoint("openai", None, None, Timeouts(idle_s=1))
+    wire.client = HttpClient(endpoint, "m")
+    yield wire
+    await wire.client.close()
+    server.close()
+
+
+async def test_the_request_is_well_formed_and_its_connection_is_used_again(wire):
+    for text in ("short", "long" * 10**6):
+        assert await wire.client.fetch("/echo", {"text": text}) == {"text": text}
+    assert wire.connections == 1
+    first, *fields = wire.heads[0].strip().split("\r\n")
+    assert first == "POST /v%20%C3%A9/echo?a=b HTTP/1.1"
+    expected = {"Authorization: Bearer k", "Content-Type: application/json", "Content-Length: 16"}
+    assert expected | {f"Host: {wire.host}"} <= set(fields)
+    assert len({field.partition(":")[0].lower() for field in fields}) == len(fields)
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        b"HTTP/1.1 103 Early Hints\r\n\r\n" + whole('{"n": 1}'),
+        b'HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\n{"n":\r\n2\r\n1}\r\n0\r\n\r\n',
+        b'HTTP/1.0 200 OK\r\n\r\n{"n": 1}',
+        whole('{"n": 1}') + whole('{"n": "unasked"}'),
+    ],
+    ids=["early hints", "chunked", "ended by closing", "one answer too many"],
+)
+async def test_each_call_gets_its_own_answer(wire, response):
+    wire.script = [response]
+    assert await wire.client.fetch("/echo", {}) == {"n": 1}
+    assert await wire.client.fetch("/echo", {"n": 2}) == {"n": 2}
+
+
+async def test_an_abandoned_calls_answer_reaches_nobody(wire):
+    wire.may_answer.clear()
+    abandoned = asyncio.create_task(wire.client.fetch("/echo", {"n": 1}))
+    await wire.heard.wait()
+    abandoned.cancel()
+    await asyncio.wait([abandoned])
+    wire.may_answer.set()
+    assert await wire.client.fetch("/echo", {"n": 2}) == {"n": 2}
+    assert wire.connections == 2
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [(b"SSH-2.0-OpenSSH\r\n", "connection lost"), (whole('{"n": 1}')[:-3], Cause.TIMEOUT)],
+    ids=["not HTTP", "half an answer"],
+)
+async def test_a_spoilt_connection_is_dropped(wire, response, cause):
+    wire.script = [response]
+    with pytest.raises(TransientError) as caught:
+        await wire.client.fetch("/echo", {})
+    assert caught.value.cause == cause
+    assert await wire.client.fetch("/echo", {"n": 2}) == {"n": 2}
+    assert wire.connections == 2
