@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import podium
 
@@ -26,9 +27,11 @@ def play(lengths, reuse):
 
         prefill.Prefiller.read = read_each_afresh
     with tempfile.TemporaryDirectory() as folder:
+        needle = partial(podium.needle, [MODEL], max_tokens=16, report=False)
+        # One small cell first, so that downloads and imports are not timed.
+        needle(lengths=[200], depths=[50], out=f"{folder}/warm-up")
         began = time.monotonic()
-        options = {"depths": "0:100:5", "max_tokens": 16, "out": folder, "report": False}
-        result = podium.needle([MODEL], lengths=lengths, **options)
+        result = needle(lengths=lengths, depths="0:100:5", out=f"{folder}/grid")
         seconds = time.monotonic() - began
         replies = result.to_pandas("answers")["response"].tolist()
     unit = 1e6 if sys.platform == "darwin" else 1e3

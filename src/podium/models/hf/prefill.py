@@ -1,7 +1,9 @@
 """Reads prompts into keys and values, computing what they share only once."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 import torch
 from transformers import DynamicCache
@@ -34,6 +36,21 @@ class Prefiller:
 
     def read(self, prompts: dict[int, list[int]]) -> Iterator[tuple[int, Memory]]:
         """Yield each prompt's number with its memory, in whichever order is cheapest."""
+        ordered = sorted(prompts.values())
+        openings = [one[: _shared_length(one, other)] for one, other in pairwise(ordered)]
+        # One long pass over the deepest shared text is cheaper than one to each fork on the way.
+        # A lone prompt is kept whole, since it is not yet known where the next one will part.
+        deepest = max(openings, key=len) if openings else ordered[0]
+        if len(deepest) >= _WORTH_SHARING:
+            self._grow_trunk(deepest)
+        return self._read_branch(prompts)
+
+    def _read_branch(self, prompts: dict[int, list[int]]) -> Iterator[tuple[int, Memory]]:
+        if len(prompts) == 1:
+            # Nothing else here needs it, so it does not take the trunk's place.
+            [(number, tokens)] = prompts.items()
+            yield number, self._remember(tokens) or self._extend([], [tokens])[0]
+            return
         # What the first and last in sorted order share, all share.
         first = min(prompts.values())
         shared = _shared_length(first, max(prompts.values()))
@@ -53,8 +70,10 @@ class Prefiller:
             for group in self._group_by_length(twigs, shared):
                 memories = self._extend(trunk, [twigs[number] for number in group])
                 yield from zip(group, memories, strict=True)
+        # Those along the trunk go first, before another replaces it.
+        boughs.sort(key=lambda branch: -_shared_length(self._trunk, min(branch.values())))
         for branch in boughs:
-            yield from self.read(branch)
+            yield from self._read_branch(branch)
 
     def logits_along(
         self, prompt: list[int], replies: list[list[int]]
@@ -69,13 +88,19 @@ class Prefiller:
                 yield number, logits[: len(twigs[number])]
 
     def _grow_trunk(self, tokens: list[int]) -> Memory:
+        memory = self._remember(tokens)
+        if _shared_length(self._trunk, tokens) < len(tokens):
+            self._trunk, self._trunk_memory = tokens, memory
+        return memory
+
+    def _remember(self, tokens: list[int]) -> Memory:
+        """Take what the trunk has of them, and read the rest in passes of equal size."""
         known = _shared_length(self._trunk, tokens)
         memory = _first(self._trunk_memory, known) if known else []
-        if known < len(tokens):
-            self.forget()
-            for start in range(known, len(tokens), self._pass_tokens):
-                [memory] = self._extend(memory, [tokens[start : start + self._pass_tokens]])
-            self._trunk, self._trunk_memory = tokens, memory
+        if unread := len(tokens) - known:
+            size = math.ceil(unread / math.ceil(unread / self._pass_tokens))
+            for start in range(known, len(tokens), size):
+                [memory] = self._extend(memory, [tokens[start : start + size]])
         return memory
 
     def _group_by_length(self, twigs: dict[int, list[int]], shared: int) -> Iterator[list[int]]:
