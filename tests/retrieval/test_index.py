@@ -195,6 +195,7 @@ def test_hnsw_finds_what_exact_search_does(tmp_path):
 def test_a_graph_is_built_only_where_it_pays():
     cases = [(1000, None), (200_000, None), (200_000, 500), (200_000, 100_000)]
     assert [choose_method("auto", *case) for case in cases] == ["exact", "hnsw", "exact", "hnsw"]
+    assert choose_method("auto", 50_000, 100_000) == "exact"
     assert choose_method("hnsw", 10, 1) == "hnsw"
 
 

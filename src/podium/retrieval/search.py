@@ -16,8 +16,8 @@ Nearest = list[tuple[int, float]]
 
 # Below this many vectors an exact query takes a few milliseconds, and misses nothing.
 HNSW_FROM_SIZE = 20_000
-# Exact search is so quick in batches that fewer queries do not repay the building of a graph.
-HNSW_FROM_QUERIES = 50_000
+# Exact search is so quick in batches that a graph for one run needs this many of both.
+HNSW_FOR_ONE_RUN_FROM_SIZE, HNSW_FROM_QUERIES = 200_000, 50_000
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 32, 80, 64
 _MOST_SCORES = 2**24
 
@@ -25,7 +25,10 @@ _MOST_SCORES = 2**24
 def choose_method(choice: Choice, size: int, queries: int | None) -> Method:
     """`queries` is how many must repay the building of a graph. None: it is built for keeps."""
     if choice == "auto":
-        pays = size >= HNSW_FROM_SIZE and (queries is None or queries >= HNSW_FROM_QUERIES)
+        if queries is None:
+            pays = size >= HNSW_FROM_SIZE
+        else:
+            pays = size >= HNSW_FOR_ONE_RUN_FROM_SIZE and queries >= HNSW_FROM_QUERIES
         return "hnsw" if pays and find_spec("faiss") else "exact"
     if choice == "hnsw" and not find_spec("faiss"):
         raise missing_extra("HNSW search", "rag")
