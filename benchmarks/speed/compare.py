@@ -132,7 +132,7 @@ def compare(bench, peers, repeats, sizes):
                 bench.podium(size),
                 bench.podium(size, replay=True),
             )
-            for _ in range(1 if size == HUGE else repeats)
+            for _ in range(repeats)
         ]
         floor[size], ours[size], replay[size] = map(medians, zip(*turns, strict=True))
     help_s = bench.help_seconds(podium())

@@ -1,7 +1,7 @@
 """Posts JSON over aiohttp's pool and parser, with a request head that is built only once.
 
-A session builds its request and response objects anew for each call, which is a quarter of the time
-of a run against a fast server. `ResponseHandler` is not in aiohttp's manual, hence its upper bound.
+A session builds its request and response objects anew for each call, which is the largest cost of a
+run against a fast server. `ResponseHandler` is not in aiohttp's manual, hence its upper bound.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""Times an endpoint's calls out with one timer, since two for each call slow a fast run by 8%."""
+"""Times an endpoint's calls out with one timer, since two for each call slow a fast run."""
 
 import asyncio
 import time
