@@ -33,6 +33,13 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep file contents out of test names: archives hold the time, and workers must agree."""
+    if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 200):
+        return argname
+    return None
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """Work in an empty folder, and undo what any .env there sets."""

@@ -156,7 +156,6 @@ def test_parquet_types_become_text(save):
         (b"\xd0\xcf\x11\xe0 and so on", "old Excel"),
         ("a," * 6000, "5,000 columns"),
     ],
-    ids=lambda value: str(value)[:20],
 )
 def test_unreadable_files_say_why(save, content, message):
     with pytest.raises(InputError, match=message):
