@@ -3,6 +3,7 @@
 import codecs
 import re
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from podium.errors import InputError
@@ -20,6 +21,23 @@ _SAMPLE = 1 << 20
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 # Windows reads the five bytes that its code page leaves out as Latin-1.
 _WINDOWS = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+# "É" or "ß" before a quotation mark or a hard space is valid UTF-8 by accident.
+_ACCIDENT = re.compile(rb"[\xc9\xdf].")
+_CODE_PAGES = {
+    "gb18030": "GB18030 (Simplified Chinese)",
+    "cp950": "Big5 (Traditional Chinese)",
+    "cp932": "Shift JIS (Japanese)",
+    "euc_jp": "EUC-JP (Japanese)",
+    "cp949": "EUC-KR (Korean)",
+    "cp1251": "Windows-1251 (Cyrillic)",
+    "koi8_r": "KOI8-R (Russian)",
+    "cp1253": "Windows-1253 (Greek)",
+    "cp1255": "Windows-1255 (Hebrew)",
+    "cp1256": "Windows-1256 (Arabic)",
+    "cp874": "Windows-874 (Thai)",
+}
+# With fewer bytes in distinct words, code pages are too often taken for each other.
+_ENOUGH_TO_TELL = 400
 _STRAY_BYTES = {0xDC00 + byte: _WINDOWS[byte] for byte in range(128, 256)}
 
 
@@ -58,10 +76,10 @@ def decode(data: bytes, name: str) -> tuple[str, list[str]]:
                 f"{name} is not valid {encoding.upper()} at byte {error.start:,}: it is damaged, "
                 "or not text. Save it again as UTF-8."
             ) from None
-        text = _decode_windows(data, error.start, name)
+        text, code_page = _decode_code_page(data, error.start, name)
         notes.append(
-            "The file is not UTF-8 and was read as Windows-1252. "
-            "If accents look wrong, save it as UTF-8."
+            f"The file is not UTF-8 and was read as {code_page}. "
+            "If letters look wrong, save it as UTF-8."
         )
     # Old Windows programs end a file with Ctrl-Z, and some exports are padded with zeros.
     text = text.lstrip("\ufeff").rstrip("\x00\x1a")
@@ -86,16 +104,47 @@ def _unicode_encoding(data: bytes) -> str:
     return "utf-8"
 
 
-def _decode_windows(data: bytes, first_fault: int, name: str) -> str:
+def _decode_code_page(data: bytes, first_fault: int, name: str) -> tuple[str, str]:
+    """The text, and the name of the code page that it was read in."""
     sample = data[max(0, first_fault - _SAMPLE) : first_fault + _SAMPLE]
     runs = _HIGH_RUN.findall(sample)
-    stray = [len(run) for run in runs if "\ufffd" in run.decode("utf-8", "replace")]
+    stray = [
+        len(run)
+        for run in runs
+        if "\ufffd" in run.decode("utf-8", "replace") or _ACCIDENT.fullmatch(run)
+    ]
     # Western text has an accent here and there; other scripts' code pages give whole words.
     if 2 * sum(length for length in stray if length > 3) > sum(stray):
+        if codec := _likeliest_codec(data, first_fault):
+            with suppress(UnicodeDecodeError):
+                return data.decode(codec), _CODE_PAGES[codec]
         raise InputError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8."
+            f"{name} is not UTF-8 text, and its encoding cannot be told. Save it again as UTF-8."
         )
     if len(runs) > len(stray):
         # Lines from two sources were joined: keep what is valid UTF-8.
-        return data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
-    return data.decode("latin-1").translate(_WINDOWS)
+        return data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES), "Windows-1252"
+    return data.decode("latin-1").translate(_WINDOWS), "Windows-1252"
+
+
+def _likeliest_codec(data: bytes, first_fault: int) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # Whole lines, so that no character is cut, and only those that say something new.
+    start = max(data.rfind(end, 0, first_fault) for end in b"\r\n") + 1
+    lines = data[start : start + _SAMPLE].splitlines()
+    if start + _SAMPLE < len(data) and len(lines) > 1:
+        lines.pop()
+    evidence = b"\n".join(line for line in dict.fromkeys(lines) if not line.isascii())
+    if sum(map(len, set(_HIGH_RUN.findall(evidence)))) < _ENOUGH_TO_TELL:
+        return None
+    matches = from_bytes(
+        evidence, cp_isolation=list(_CODE_PAGES), preemptive_behaviour=False, enable_fallback=False
+    )
+    best = matches.best()
+    if best is None:
+        return None
+    # The tidiest reading must also be the most like a language: Hebrew makes tidy Cyrillic.
+    rivals = (match for match in matches if match is not best)
+    in_doubt = any((m.coherence, -m.chaos) >= (best.coherence, -best.chaos) for m in rivals)
+    return None if in_doubt else best.encoding
