@@ -128,6 +128,8 @@ def test_the_estimate_does_not_pick_an_option_that_the_reply_turns_from():
     reply = "Venus is too cloudy to be hot, so the innermost planet."
     assert estimate(PLANETS, reply).correct is False
     assert estimate(PLANETS, "Venus has thick air, so it is the hottest.").correct is True
+    assert estimate(PLANETS, "The planet before Venus.").correct is False
+    assert estimate(PLANETS, "The one named after Venus.").correct is True
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from podium.judging.lexical.reading import Mention, Reading
 _TURNS = words.CONTRASTS | words.word_set("so therefore thus hence")
 _REASONS = words.word_set("because since due which")
 _CHOOSING = words.word_set("so therefore thus hence leaves choose chose pick select say think it")
+_BESIDE = words.word_set("after before behind beyond beside above below")
 _REACH = 30
 
 
@@ -40,8 +41,12 @@ def _is_definition(reading: Reading, mention: Mention) -> bool:
 
 
 def turns_away(reading: Reading, mention: Mention) -> bool:
-    """Whether the reply goes on from its last word of an option to something that it describes."""
+    """Whether the reply uses its last word of an option to point at something else."""
     at = reading.at
+    # "The planet after Mercury" is another one.
+    lead, thing = at(mention.start - 1), at(mention.start - 2)
+    if lead.text in _BESIDE and thing.article and not reading.asks(lead):
+        return not (lead.gap or at(mention.start).gap)
     if at(mention.end).text in words.COPULAS and at(mention.end + 1).text == "too":
         return True
     if at(mention.end).gap or at(mention.end).text in _REASONS:
