@@ -145,6 +145,11 @@ class TestEachProtocol:
         assert error.cause == Cause.TIMEOUT
         assert "(timeout_s)" in str(error)
 
+    async def test_a_whole_reply_is_kept_if_the_connection_then_drops(self, model, dialect, server):
+        server.script = replace(dialect.reply(f"Fig {KEY}"), hangs_up=True)
+        reply = await model.complete(ask())
+        assert (reply.text, reply.usage.output_tokens) == ("Fig [hidden]", 9)
+
     async def test_size_limit(self, model, dialect, server, monkeypatch):
         monkeypatch.setattr(events, "MOST_REPLY_CHARACTERS", 100)
         server.script = dialect.reply("a" * 100)

@@ -9,6 +9,8 @@ from podium.errors import Cause, TransientError
 from podium.models.endpoint import Timeouts, find_endpoint
 from podium.models.http import HttpClient
 
+QUERY = "a=b&sig=one%2Ftwo%3D+three"
+
 
 def whole(body, head="HTTP/1.1 200 OK"):
     return f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
@@ -24,6 +26,7 @@ class Wire:
 
     async def serve(self, reader, writer):
         self.connections += 1
+        self.writer = writer
         try:
             while True:
                 head = (await reader.readuntil(b"\r\n\r\n")).decode()
@@ -42,12 +45,12 @@ class Wire:
 
 
 @pytest.fixture
-async def wire(environment):
+async def wire(environment, request):
     wire = Wire()
     server = await asyncio.start_server(wire.serve, "127.0.0.1")
     wire.host = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
-    environment.update(OPENAI_BASE_URL=f"http://{wire.host}/v é?a=b", OPENAI_API_KEY="k")
-    endpoint = find_endpoint("openai", None, None, Timeouts(idle_s=1))
+    environment.update(OPENAI_BASE_URL=f"http://{wire.host}/v é?{QUERY}é", OPENAI_API_KEY="k")
+    endpoint = find_endpoint("openai", None, None, Timeouts(idle_s=getattr(request, "param", 60)))
     wire.client = HttpClient(endpoint, "m")
     yield wire
     await wire.client.close()
@@ -59,7 +62,7 @@ async def test_the_request_is_well_formed_and_its_connection_is_used_again(wire)
         assert await wire.client.fetch("/echo", {"text": text}) == {"text": text}
     assert wire.connections == 1
     first, *fields = wire.heads[0].strip().split("\r\n")
-    assert first == "POST /v%20%C3%A9/echo?a=b HTTP/1.1"
+    assert first == f"POST /v%20%C3%A9/echo?{QUERY}%C3%A9 HTTP/1.1"
     expected = {"Authorization: Bearer k", "Content-Type: application/json", "Content-Length: 16"}
     assert expected | {f"Host: {wire.host}"} <= set(fields)
     assert len({field.partition(":")[0].lower() for field in fields}) == len(fields)
@@ -81,6 +84,23 @@ async def test_each_call_gets_its_own_answer(wire, response):
     assert await wire.client.fetch("/echo", {"n": 2}) == {"n": 2}
 
 
+async def test_what_came_on_an_idle_connection_answers_nobody(wire):
+    await wire.client.fetch("/echo", {"n": 1})
+    wire.writer.write(whole('{"n": "unasked"}'))
+    [[(idle, _)]] = wire.client._transport._session.connector._conns.values()
+    while not len(idle):
+        await asyncio.sleep(0.001)
+    assert await wire.client.fetch("/echo", {"n": 2}) == {"n": 2}
+    assert (len(wire.heads), wire.connections) == (2, 2)
+
+
+async def test_a_secret_in_the_query_is_hidden_in_each_spelling(wire):
+    echo = "one%2Ftwo%3D+three%C3%A9 one/two=+three\\u00e9 one/two= three\\u00e9"
+    wire.script = [whole(f'{{"error": "{echo}"}}', "HTTP/1.1 500 Oops")]
+    with pytest.raises(TransientError, match=r"500:( \[hidden]){3}\.$"):
+        await wire.client.fetch("/echo", {})
+
+
 async def test_an_abandoned_calls_answer_reaches_nobody(wire):
     wire.may_answer.clear()
     abandoned = asyncio.create_task(wire.client.fetch("/echo", {"n": 1}))
@@ -93,8 +113,9 @@ async def test_an_abandoned_calls_answer_reaches_nobody(wire):
 
 
 @pytest.mark.parametrize(
-    ("response", "cause"),
-    [(b"SSH-2.0-OpenSSH\r\n", "connection lost"), (whole('{"n": 1}')[:-3], Cause.TIMEOUT)],
+    ("response", "cause", "wire"),
+    [(b"SSH-2.0-OpenSSH\r\n", "connection lost", 60), (whole('{"n": 1}')[:-3], Cause.TIMEOUT, 0.5)],
+    indirect=["wire"],
     ids=["not HTTP", "half an answer"],
 )
 async def test_a_spoilt_connection_is_dropped(wire, response, cause):

@@ -1,10 +1,14 @@
 """The machinery that the HTTP adapters share."""
 
+import errno
 import json
+import socket
 import ssl
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
+import aiohappyeyeballs
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -99,6 +103,46 @@ async def test_proxy_variables_are_honoured(provider, connect, server, environme
         assert (await connect(provider).complete(ask())).text == "Direct"
 
 
+async def test_a_proxy_gets_the_query_as_it_was_written(connect, server, environment):
+    server.script = OPENAI.reply("Fig")
+    environment.pop("NO_PROXY", None)
+    environment.update(http_proxy=server.url, no_proxy="")
+    await connect("openai", url=f"{server.url}/v1?sig=a%2Fb%3D").complete(ask())
+    assert server.received[0].path == f"{server.url}/v1/chat/completions?sig=a%2Fb%3D"
+
+
+async def test_a_proxys_refusal_leaves_out_its_password(connect, server, environment):
+    environment.pop("NO_PROXY", None)
+    environment.update(https_proxy=server.url.replace("//", "//amy:hunter2@"), no_proxy="")
+    model = connect("openai", url=server.url.replace("http:", "https:"))
+    said = str(await failure(model, TransientError))
+    assert "The proxy answered 501 Unsupported method ('CONNECT')." in said
+    assert "hunter2" not in said
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (OSError(errno.ECONNREFUSED, "Connect call failed ('::1', 1)"), "Connection refused."),
+        (socket.gaierror(8, "nodename not known"), "nodename not known."),
+        (OSError(22, "The remote computer refused it"), "The remote computer refused it."),
+    ],
+    ids=["asyncio", "macOS's resolver", "Windows"],
+)
+async def test_why_a_server_cannot_be_reached(error, said, connect, monkeypatch):
+    async def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(aiohappyeyeballs, "start_connection", fail)
+    assert f": {said}" in str(await failure(connect("openai"), TransientError))
+
+
+async def test_a_dropped_stream_without_its_token_counts_is_asked_again(connect, server):
+    whole = OPENAI.reply("Fig")
+    server.script = replace(whole, chunks=whole.chunks[:-2], hangs_up=True)
+    assert (await failure(connect("openai"), TransientError)).cause == "connection lost"
+
+
 @pytest.mark.parametrize("provider", ["openai", "bedrock"])
 async def test_a_private_authority_is_trusted_once_named(provider, connect, environment, require):
     new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
@@ -117,6 +161,13 @@ async def test_a_private_authority_is_trusted_once_named(provider, connect, envi
         assert error.cause == Cause.SETUP
         assert "private certificate authority" in str(error)
         environment["SSL_CERT_FILE"] = "ca.pem"
+        assert (await connect(provider, url=secure.url).complete(ask())).text == "Fig"
+        if provider == "bedrock":
+            return  # boto3 takes no folder.
+        digest = subprocess.check_output(["openssl", "x509", "-hash", "-noout", "-in", "ca.pem"])
+        Path("ca.pem").rename(f"{digest.decode().strip()}.0")
+        del environment["SSL_CERT_FILE"]
+        environment["REQUESTS_CA_BUNDLE"] = "."
         assert (await connect(provider, url=secure.url).complete(ask())).text == "Fig"
 
 

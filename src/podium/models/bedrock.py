@@ -18,6 +18,7 @@ from podium.models.bedrock_formats import (
 )
 from podium.models.endpoint import CA_VARIABLES, CONNECT_TIMEOUT_S, Timeouts, find_endpoint
 from podium.models.events import (
+    CONNECTION_LOST,
     MOST_EVENT_BYTES,
     SHAPE_ERRORS,
     NotJsonError,
@@ -25,6 +26,7 @@ from podium.models.events import (
     decode_event,
     misshapen,
     oversized,
+    salvage,
 )
 from podium.models.keys import Scrubber
 from podium.models.refusals import Refusal
@@ -100,7 +102,7 @@ class BedrockModel:
             self._client.close()
 
     def _call(self, request: Request, abandoned: threading.Event) -> Reply:
-        scrub = Scrubber([self._endpoint.key])
+        scrub, reader = Scrubber([self._endpoint.key]), ConverseReader()
         try:
             scrub = Scrubber([self._endpoint.key, *self._connect()])
             params = dict(request.params)
@@ -108,18 +110,22 @@ class BedrockModel:
             if params.pop("prompt_format", None):
                 return scrub.reply(self._invoke(llama_body(request, params)))
             arguments = {"modelId": self.info.name} | converse_arguments(request, params)
-            return scrub.reply(self._converse(arguments, streams, abandoned))
+            return scrub.reply(self._converse(arguments, streams, reader, abandoned))
         except aws.ClientError as error:
             raise self._sort_refusal(error, scrub) from None
         except (aws.BotoCoreError, urllib3.exceptions.HTTPError, OSError) as error:
-            raise self._sort_fault(error, scrub.sentence(str(error))) from None
+            fault = self._sort_fault(error, scrub.sentence(str(error)))
         except (*SHAPE_ERRORS, NotJsonError, ParserError, ResponseParserError) as error:
             raise misshapen(error) from None
+        return scrub.reply(salvage(reader, fault))
 
     def _converse(
-        self, arguments: dict[str, Any], streams: bool, abandoned: threading.Event
+        self,
+        arguments: dict[str, Any],
+        streams: bool,
+        reader: ConverseReader,
+        abandoned: threading.Event,
     ) -> Reply:
-        reader = ConverseReader()
         if not streams:
             reader.feed(self._client.converse(**arguments))
             return reader.finish()
@@ -206,7 +212,7 @@ class BedrockModel:
             return TransientError(Cause.UNREACHABLE, f"{detail} {endpoint.service.start_advice}")
         if isinstance(error, aws.HTTPClientError) or not isinstance(error, aws.BotoCoreError):
             return TransientError(
-                "connection lost", f"Lost the connection to {endpoint.url}: {detail}"
+                CONNECTION_LOST, f"Lost the connection to {endpoint.url}: {detail}"
             )
         # What is left is boto3 failing to find or refresh credentials.
         return FatalError(Cause.BAD_KEY, f"{detail} {_CREDENTIALS_ADVICE}")

@@ -6,7 +6,7 @@ run against a fast server. `ResponseHandler` is not in aiohttp's manual, hence i
 
 import asyncio
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import aiohttp
 from aiohttp.connector import Connection
@@ -19,6 +19,18 @@ class DirectResponse(NamedTuple):
     reason: str
     headers: Mapping[str, str]
     content: aiohttp.StreamReader
+
+
+class Pool(aiohttp.TCPConnector):
+    async def connect(
+        self, req: aiohttp.ClientRequest, traces: list[Any], timeout: aiohttp.ClientTimeout
+    ) -> Connection:
+        """aiohttp would take what a server sent on an idle connection as the next answer."""
+        while True:
+            connection = await super().connect(req, traces, timeout)
+            if connection.protocol is None or len(connection.protocol) == 0:
+                return connection
+            connection.close()
 
 
 class Route:

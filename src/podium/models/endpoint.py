@@ -4,7 +4,7 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, quote, unquote, unquote_plus, urlsplit
 
 from yarl import URL
 
@@ -15,6 +15,7 @@ from podium.models.services import COMPATIBLE, SERVICES, Service, service_at
 
 CONNECT_TIMEOUT_S = 10.0
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_SAFE_IN_QUERY = "%!$&'()*+,/:;=?@"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Endpoint:
     service: Service
     # Without the query, which may hold a secret and so is never stored or shown.
     url: str
+    # Escaped, as it is sent.
     query: str = field(default="", repr=False)
     key: str | None = field(default=None, repr=False)
     key_variable: str | None = None
@@ -54,6 +56,13 @@ class Endpoint:
         except ValueError:
             return self.host == "localhost" or self.host.endswith(".localhost")
         return address.is_loopback or address.is_unspecified
+
+    @property
+    def secrets(self) -> list[str | None]:
+        """The key, and the query's values both as they are sent and as a server reads them."""
+        pairs = (pair.partition("=") for pair in self.query.split("&"))
+        sent = [value for name, _, value in pairs if "version" not in name]
+        return [self.key, *sent, *map(unquote, sent), *map(unquote_plus, sent)]
 
     @property
     def key_advice(self) -> str:
@@ -121,7 +130,7 @@ def find_endpoint(
         provider,
         service,
         f"{parts.scheme}://{parts.netloc}{path}",
-        parts.query,
+        quote(parts.query, safe=_SAFE_IN_QUERY, errors="surrogateescape"),
         key=read_key(key_variable) if key_variable else None,
         key_variable=key_variable,
         key_is_required=is_named or (service.owns(host) and service.protocol != "bedrock"),

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, Protocol
 
 import msgspec
 
-from podium.errors import TransientError
+from podium.errors import Cause, ModelError, TransientError
 from podium.records import Reply
 from podium.text import well_formed
 
@@ -14,6 +15,7 @@ MOST_REPLY_CHARACTERS = 4_000_000
 # One JSON object: a whole reply, if the service does not stream.
 MOST_EVENT_BYTES = 32 * 2**20
 
+CONNECTION_LOST = "connection lost"
 SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 Event = dict[str, Any]
@@ -45,6 +47,15 @@ def broken(what: str) -> TransientError:
 
 def misshapen(error: Exception) -> TransientError:
     return broken(f"has an unexpected shape ({type(error).__name__})")
+
+
+def salvage(reader: ReplyReader, error: ModelError) -> Reply:
+    """Keep a paid reply if the connection failed only after its end and its token counts."""
+    if error.cause in (CONNECTION_LOST, Cause.TIMEOUT):
+        with suppress(TransientError, *SHAPE_ERRORS):
+            if (reply := reader.finish()).usage:
+                return reply
+    raise error
 
 
 def decode_event(data: bytes) -> Event:

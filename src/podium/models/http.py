@@ -4,7 +4,7 @@ import json
 import urllib.request
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from yarl import URL
 
@@ -18,6 +18,7 @@ from podium.models.events import (
     ReplyReader,
     decode_event,
     misshapen,
+    salvage,
 )
 from podium.models.keys import Scrubber
 from podium.models.refusals import Refusal
@@ -35,15 +36,17 @@ class HttpClient:
         self._endpoint = endpoint
         self._model = model
         self._proxy = _proxy_for(endpoint.url)
-        in_query = [value for name, value in parse_qsl(endpoint.query) if "version" not in name]
         proxy_password = self._proxy.password if self._proxy else None
-        self._scrub = Scrubber([endpoint.key, proxy_password, *in_query])
+        self._scrub = Scrubber([*endpoint.secrets, proxy_password])
         self._transport: Transport | None = None
 
     async def ask(self, path: str, body: dict[str, Any], reader: ReplyReader) -> Reply:
         """Post `body`, and return what `reader` makes of the response."""
         try:
-            await self._exchange(path, body, reader.feed)
+            try:
+                await self._exchange(path, body, reader.feed)
+            except TransientError as error:
+                return self._scrub.reply(salvage(reader, error))
             return self._scrub.reply(reader.finish())
         except SHAPE_ERRORS as error:
             raise misshapen(error) from None

@@ -5,15 +5,18 @@ import os
 import ssl
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 from typing import Any
 
 import aiohttp
 import msgspec
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from podium.errors import Cause, FatalError, ModelError, TransientError
-from podium.models.direct_post import DirectPost, DirectResponse, Route
+from podium.models.direct_post import DirectPost, DirectResponse, Pool, Route
 from podium.models.endpoint import CA_VARIABLES, CONNECT_TIMEOUT_S, Endpoint
+from podium.models.events import CONNECTION_LOST
 from podium.models.keys import Scrubber
 from podium.models.watchdog import Watchdog
 from podium.version import __version__
@@ -23,7 +26,7 @@ Body = dict[str, Any] | aiohttp.FormData | None
 
 
 class Transport:
-    errors = (aiohttp.ClientError, OSError)
+    errors = (aiohttp.ClientError, HttpProcessingError, OSError)
 
     def __init__(self, endpoint: Endpoint, proxy: URL | None) -> None:
         endpoint.require_key()
@@ -40,7 +43,7 @@ class Transport:
             )
         self._session = aiohttp.ClientSession(
             # The engine's limiter bounds the connections.
-            connector=aiohttp.TCPConnector(limit=0, ssl=_tls_context(endpoint.url)),
+            connector=Pool(limit=0, ssl=_tls_context(endpoint.url)),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT_S),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=proxy,
@@ -74,7 +77,7 @@ class Transport:
 
     def sort(self, error: Exception, where: str, scrub: Scrubber) -> ModelError:
         """What a caller can do about one of `errors`."""
-        detail = scrub.sentence(str(error) or type(error).__name__)
+        detail = scrub.sentence(_describe(error))
         if isinstance(error, aiohttp.ClientSSLError):
             advice = "For a private certificate authority, set SSL_CERT_FILE."
             return FatalError(Cause.SETUP, f"No TLS connection to {where}: {detail} {advice}")
@@ -84,17 +87,30 @@ class Transport:
             aiohttp.ClientHttpProxyError,
         )
         if isinstance(error, unreachable):
-            if isinstance(error, aiohttp.ClientConnectorError) and (error.errno or 0) > 0:
-                detail = scrub.sentence(os.strerror(error.errno or 0))
             advice = self._endpoint.service.start_advice
             return TransientError(Cause.UNREACHABLE, f"Cannot reach {where}: {detail} {advice}")
-        return TransientError("connection lost", f"Lost the connection to {where}: {detail}")
+        return TransientError(CONNECTION_LOST, f"Lost the connection to {where}: {detail}")
 
     async def close(self) -> None:
         await self._session.close()
 
     def _url(self, path: str) -> URL:
-        return URL(self._endpoint.url + path).with_query(self._endpoint.query)
+        url, query = URL(self._endpoint.url + path), self._endpoint.query
+        # yarl would escape the query's own escapes again.
+        return URL(f"{url}?{query}", encoded=True) if query else url
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientResponseError):
+        # Its full text has the URL, with any proxy's password.
+        is_proxys = isinstance(error, aiohttp.ClientHttpProxyError)
+        return f"The proxy answered {error.status} {error.message}" if is_proxys else error.message
+    if isinstance(error, aiohttp.ClientConnectorError) and error.strerror:
+        # asyncio's words hide the cause. A resolver's number, or Windows', is not for `strerror`.
+        if error.errno and "Connect call failed" in error.strerror:
+            return os.strerror(error.errno)
+        return error.strerror
+    return str(error) or type(error).__name__
 
 
 def _tls_context(url: str) -> ssl.SSLContext | bool:
@@ -104,7 +120,10 @@ def _tls_context(url: str) -> ssl.SSLContext | bool:
     for variable in CA_VARIABLES:
         if path := os.environ.get(variable):
             try:
-                context.load_verify_locations(path)
+                if Path(path).is_dir():
+                    context.load_verify_locations(capath=path)
+                else:
+                    context.load_verify_locations(path)
             except OSError as error:
                 message = f"{variable} does not name a file of certificates: {error}"
                 raise FatalError(Cause.SETUP, message) from None
