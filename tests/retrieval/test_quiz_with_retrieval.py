@@ -113,10 +113,10 @@ def test_a_copy_of_the_test_among_the_documents_is_part_of_the_result(server, ca
 
 
 @pytest.mark.parametrize("corpus", ["past.csv", "past.index"])
-def test_a_corpus_loses_a_question_that_has_only_other_wrong_options(server, corpus):
+def test_a_corpus_loses_a_question_that_has_only_other_options(server, corpus):
     Path("now.csv").write_text("question,A,B,answer\nLargest ocean?,Arctic,Pacific,B")
     Path("past.csv").write_text(
-        "question,A,B,answer\nLargest ocean?,Pacific,Indian,A\nLongest river?,Nile,Po,A"
+        "question,A,B,answer\nLargest ocean?,Pacific Ocean,Indian,A\nLongest river?,Nile,Po,A"
     )
     podium_command("index", "past.csv", "--embedder", "openai/bag")
 

@@ -69,13 +69,22 @@ def test_no_seat_of_a_quiz_is_asked_what_one_was_trained_on(tune_amy, clues, ser
 def test_a_trained_question_is_left_out_when_it_is_given_options(tune_amy):
     tune_amy(n="all", since="2012")
     trained = Store().find("amy").record.trained_on
-    same, other = (
-        [Question(str(n), f"Late clue {n}", ("B",), choices=("Oslo", right)) for n in range(9)]
-        for right in ("Paris", "Rome")
-    )
-    kept = leave_out_trained([*same, *other], seated("amy"))
+    same = [
+        Question(str(n), f"Late clue {n}", ("B",), choices=("Oslo", right))
+        for n in range(9)
+        for right in ("Paris", "Paris, France")
+    ]
+    other = Question("other", "Late clue 10", ("B",), choices=("Oslo", "Paris"))
+    kept = leave_out_trained([*same, other], seated("amy"))
     # One of the ten was held for validation.
-    assert len(trained) == 9 and len(kept) <= 10 and kept[-9:] == other
+    assert len(trained) == 9 and len(kept) <= 3 and kept[-1] == other
+
+
+def test_a_formula_is_not_left_out_for_being_trained_on_once(service, folder):
+    rows = [f"Is it kind?,Remark {n},Yes" for n in range(5)]
+    (folder / "q.csv").write_text("\n".join(["question,context,answer", *rows]))
+    tune("q.csv", "openai/base", name="amy", n=1, report=False)
+    assert len(leave_out_trained(read_questions("q.csv").questions, seated("amy"))) == 4
 
 
 def test_no_clue_on_a_board_is_one_that_a_player_was_trained_on(service, folder):

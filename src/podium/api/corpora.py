@@ -115,7 +115,7 @@ class Corpora:
         if not chunks[0].question:
             return chunks
         tested = {key for question in self._sides().test for key in keys_of(question)}
-        kept = [chunk for chunk in chunks if tested.isdisjoint((chunk.question, chunk.answered))]
+        kept = [chunk for chunk in chunks if tested.isdisjoint(chunk.keys)]
         if not kept:
             raise InputError(
                 f"Every question in {name} is one that the quiz may ask, so retrieving it would "

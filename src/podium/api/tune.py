@@ -25,7 +25,8 @@ from podium.models.endpoint import Endpoint, find_endpoint
 from podium.models.services import SERVICES
 from podium.questions import prompts
 from podium.questions.prompts import Style
-from podium.questions.split import learnt_keys
+from podium.questions.reader import QuestionFile
+from podium.questions.split import keys_of, learnt_keys
 from podium.text import count_of
 from podium.tuning.examples import Examples, as_example, as_lines, draw
 from podium.tuning.record import FORMAT_VERSION, Outcome, Recipe, Task, TunedRecord
@@ -106,13 +107,14 @@ def prepare_tune(
         settings.name == base.model.info.name
     ):
         raise InputError(f"{settings.name} is another model's name. Choose another --name.")
-    source, examples = _choose_examples(file, settings, validates=True)
+    read, examples = _choose_examples(file, settings, validates=True)
     if base.system is not None:
         logger.warning("The system prompt of %s is not trained on; --system sets one.", base.name)
     params = {name: value for name, value in base.params.items() if name not in _PARAMS_NOT_KEPT}
     task = Task(base.model.info, _recipe(settings, endpoint), examples.digest, params)
     has_api = endpoint is not None and lineup.config_of(base).api is not None
-    keys = learnt_keys(example.question for example in examples.training)
+    trained = (example.question for example in examples.training)
+    keys = learnt_keys(trained, list(map(keys_of, read.questions)))
     draft = TunedRecord(
         format=FORMAT_VERSION,
         created=datetime.datetime.now(datetime.UTC),
@@ -120,9 +122,11 @@ def prepare_tune(
         task=task,
         id=task.digest,
         outcome=Outcome(),
-        source=source,
+        # A tuned model is shared, so it does not say where on this machine the file is.
+        source=Path(read.name).name,
         trained_on=tuple(one.question for one in keys),
         answered=tuple(one.answered for one in keys if one.answered),
+        words=tuple(one.words for one in keys if one.words),
         validation_examples=len(examples.validation),
         split=None if settings.split is None else str(settings.split),
         api_of=base.source.get("listed", base.name) if has_api else None,
@@ -160,7 +164,7 @@ def export_examples(
 
 def _choose_examples(
     file: str | Path | None, settings: TuneSettings, *, validates: bool
-) -> tuple[str, Examples]:
+) -> tuple[QuestionFile, Examples]:
     read = load_questions(file, settings, settings.seed)
     questions, where = read.questions, f"in {read.name}"
     if settings.split is not None:
@@ -182,8 +186,7 @@ def _choose_examples(
         [as_example(question, wording, style, settings.system) for question in part]
         for part in (training, validation)
     )
-    # A tuned model is shared, so it does not say where on this machine the file is.
-    return Path(read.name).name, Examples(*parts)
+    return read, Examples(*parts)
 
 
 def _service_of(base: Contestant, lineup: Lineup, settings: TuneSettings) -> Endpoint | None:

@@ -86,12 +86,12 @@ def leave_out_trained(questions: list[Question], seats: Iterable[Contestant]) ->
     if not trained:
         return questions
     keys = list(map(keys_of, questions))
-    asked = {key for both in keys for key in both}
+    asked = {key for own in keys for key in own}
     seen = {key for learnt in trained.values() for key in learnt & asked}
     if not seen:
         return questions
     who = listed([label for label, learnt in trained.items() if learnt & seen])
-    kept = [q for q, both in zip(questions, keys, strict=True) if seen.isdisjoint(both)]
+    kept = [q for q, own in zip(questions, keys, strict=True) if seen.isdisjoint(own)]
     if not kept:
         raise InputError(
             f"Every one of these questions was used to train {who}. Ask other questions, or "

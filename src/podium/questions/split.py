@@ -1,12 +1,13 @@
 """Divides questions into those a model may learn from, and those it is tested on."""
 
 import datetime
+import functools
 import hashlib
 import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from podium.errors import InputError
@@ -19,12 +20,17 @@ logger = logging.getLogger("podium")
 # The first day of the test side, or the share of the questions that are not tested.
 Split = datetime.date | float
 
-_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’‘`]")
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'`]")
 # Signs are kept where they are arithmetic, so that 2+3 does not repeat 2*3.
-_PUNCTUATION = re.compile(
-    r"""[!"#$(),.:;?\[\]_{}«»“”„…¿¡–—、。]|[-*/](?! ?\d)|(?<=[^\W\d]{2})[-/]"""
-)
-_SIGN = re.compile(r"[-+*/=<>^%×÷−]")
+_PUNCTUATION = re.compile(r"""[!"#$(),.:;?\[\]_{}]|[-*/](?! ?\d)|(?<=[^\W\d]{2})[-/]""")
+_SIGN = re.compile(r"[-+*/=<>^%×÷]")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
+# What keyboards and typesetters put for an apostrophe, and for a hyphen or a minus.
+_APOSTROPHES, _DASHES = "’‘\u00b4\u02bc", "\u2010\u2011\u2012\u2013\u2212"
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_SPACE_NOT_IN_A_NUMBER = re.compile(r"(?<!\d) | (?!\d)")
+# Words that come with this many answers or contexts are a formula, such as "Which is prime?".
+_FORMULA_FROM = 3
 
 
 class Sides(NamedTuple):
@@ -35,7 +41,7 @@ class Sides(NamedTuple):
 
 
 class Keys(NamedTuple):
-    """A question repeats another if either key is the same.
+    """A question repeats another if any key is the same.
 
     Category, case, accents, punctuation and the order of options make no difference.
     Tuned models and indexes store these keys, so the way they are made must never change.
@@ -45,6 +51,8 @@ class Keys(NamedTuple):
     question: str
     # Of its context, words and answer: other wrong options, or none, do not make it new.
     answered: str
+    # Of its words alone: nor does a reworded answer, or a context that was dropped.
+    words: str
 
 
 def parse_split(value: object) -> Split:
@@ -73,22 +81,32 @@ def keys_of(question: Question) -> Keys:
     return _stem_and_keys(question)[1]
 
 
-def learnt_keys(questions: Iterable[Question]) -> list[Keys]:
-    """For those that a model may learn from, in their order.
+def learnt_keys(questions: Iterable[Question], others: Sequence[Keys] = ()) -> list[Keys]:
+    """For those that a model may learn from, in their order. A key that gives nothing away is "".
 
-    Words with many answers, such as "Which is prime?", give none away without their options,
-    so they keep only their first key.
+    `others`, from the same file, help to tell a formula from a question.
     """
     found = list(map(_stem_and_keys, questions))
     answers = Counter(stem for stem, _ in {(stem, keys.answered) for stem, keys in found})
-    return [keys if answers[stem] == 1 else keys._replace(answered="") for stem, keys in found]
+    every = (*(keys for _, keys in found), *others)
+    uses = Counter(words for words, _ in {(keys.words, keys.answered) for keys in every})
+    return [
+        Keys(
+            keys.question,
+            keys.answered if answers[stem] == 1 else "",
+            keys.words if uses[keys.words] < _FORMULA_FROM else "",
+        )
+        for stem, keys in found
+    ]
 
 
 def _stem_and_keys(question: Question) -> tuple[str, Keys]:
     stem = f"{normalised(question.context)}\x1f{normalised(question.text)}"
     asked = "\x1f".join([stem, *sorted(map(normalised, question.choices))])
     answered = f"{stem}\x1e{normalised(answer_texts(question)[0])}"
-    return stem, Keys(_digest(asked), _digest(answered))
+    # So that "U.S." is "US", and "1,000" is "1000".
+    words = _SPACE_NOT_IN_A_NUMBER.sub("", normalised(_THOUSANDS.sub("", question.text)))
+    return stem, Keys(_digest(asked), _digest(answered), _digest(words))
 
 
 def _digest(text: str) -> str:
@@ -101,8 +119,9 @@ def split_questions(questions: list[Question], split: Split, seed: int) -> Sides
         earlier, later = _by_date(questions, split)
     else:
         earlier, later = _by_share(questions, split, seed)
-    seen = {key for keys in learnt_keys(earlier) for key in keys}
-    test = [question for question in later if seen.isdisjoint(keys_of(question))]
+    asked = list(map(keys_of, later))
+    seen = {key for keys in learnt_keys(earlier, asked) for key in keys}
+    test = [q for q, keys in zip(later, asked, strict=True) if seen.isdisjoint(keys)]
     if not test:
         raise InputError(f"--split {split} leaves nothing to test: every question is a repeat.")
     return Sides(earlier, test, len(later) - len(test))
@@ -142,6 +161,19 @@ def _by_share(
 
 
 def normalised(text: str) -> str:
-    plain = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text).casefold())
+    typed = _BEYOND_ASCII.sub(lambda found: _as_typed(found[0]), text)
+    plain = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", typed).casefold())
     words = _PUNCTUATION.sub(" ", plain.replace("&", " and "))
-    return " ".join(_SIGN.sub(r" \g<0> ", words).split()) or plain
+    return " ".join(_SIGN.sub(r" \g<0> ", words).split()) or text
+
+
+@functools.lru_cache(maxsize=4096)
+def _as_typed(character: str) -> str:
+    """Any script's punctuation is a space, and what cannot be seen is nothing."""
+    kind = unicodedata.category(character)
+    if character in _APOSTROPHES or kind == "Cf":
+        return ""
+    if character in _DASHES:
+        return "-"
+    is_wide_ascii = unicodedata.normalize("NFKD", character).isascii()
+    return " " if kind.startswith("P") and not is_wide_ascii else character

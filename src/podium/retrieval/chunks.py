@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 
-from podium.questions.split import answer_texts, learnt_keys
+from podium.questions.split import Keys, answer_texts, learnt_keys
 from podium.records import Question, Record
 from podium.retrieval.records import Hit
 
@@ -27,6 +27,11 @@ class Chunk(Record, frozen=True):
     # The keys of the question that it holds. Empty for a document.
     question: str = ""
     answered: str = ""
+    words: str = ""
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self.question, self.answered, self.words)
 
     def hit(self, score: float) -> Hit:
         return Hit(self.text, self.source, round(score, 4))

@@ -53,8 +53,10 @@ def draw(
     # Spares take the place of any that repeat a training question.
     drawn = selection.sample(questions, n + 3 * held, seed)
     size = min(n, len(questions) - held)
-    seen = {key for keys in learnt_keys(drawn[:size]) for key in keys}
-    return drawn[:size], [q for q in drawn[size:] if seen.isdisjoint(keys_of(q))][:held]
+    spare = list(map(keys_of, drawn[size:]))
+    seen = {key for keys in learnt_keys(drawn[:size], spare) for key in keys}
+    new = [q for q, keys in zip(drawn[size:], spare, strict=True) if seen.isdisjoint(keys)]
+    return drawn[:size], new[:held]
 
 
 def as_example(question: Question, wording: Prompts, style: Style, system: str | None) -> Example:

@@ -77,9 +77,10 @@ class TunedRecord(Record, frozen=True):
     api_of: str | None = None
     # Dollars; None if unknown.
     cost: float | None = None
-    # `Keys.answered` of those questions that have one.
+    # `Keys.answered` and `Keys.words` of those questions that have them.
     answered: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
 
     @property
     def learnt(self) -> set[str]:
-        return {*self.trained_on, *self.answered}
+        return {*self.trained_on, *self.answered, *self.words}
