@@ -25,7 +25,7 @@ def test_the_beaten_are_asked_no_more_and_the_savings_are_real(serve, sums):
     assert race.cost_saved == pytest.approx(whole.cost - result.cost, rel=0.03)
     for score in result.contestants:
         low, high = wilson(score.accuracy, score.n)
-        assert score.ci[0] < low and high < score.ci[1]
+        assert score.ci[0] < low and high < score.ci[1] and score.standard_error is None
 
 
 def test_timing_faults_and_a_break_change_nothing(serve, sums, quick_retries):
@@ -95,3 +95,44 @@ def test_a_seat_with_no_scored_answer_is_not_called_tied(serve, sums):
         ["amy", "still in", "30", "", ""],
         ["dead", "not scored", "30", "", ""],
     ]
+
+
+def test_a_dropped_seat_is_not_tied_for_first_in_a_scorecard(sums):
+    def weak(category, clue):
+        return add("", clue) if int(add("", clue)) % 5 < 2 else "no"
+
+    result = podium.quiz(sums(20), {"a": add, "b": add, "c": add, "weak": weak}, **RACE)
+    assert list(result.race.beaten_by) == ["weak"] and not any(p.significant for p in result.pairs)
+    assert [p.best_place for p in result.headline().placings.values()] == [1, 1, 1, 2]
+
+
+def test_answers_that_a_race_no_longer_counts_are_in_no_figure(serve, sums):
+    serve()
+    weak = [MODELS[0], {"model": "openai/d-acc30", "price": PRICE}]
+    podium.quiz(sums(100), weak, out="run", **RACE)
+    grown, fresh = (podium.quiz(sums(100), [*weak, MODELS[1]], out=o, **RACE) for o in ("run", "b"))
+    assert grown.race.unused["c-acc30"] == 100 - fresh.race.asked["c-acc30"] > 0
+    assert [r["call"] for r in grown.answer_rows()] == [r["call"] for r in fresh.answer_rows()]
+    for now, anew in zip(grown.contestants, fresh.contestants, strict=True):
+        assert now.cost_per_correct == pytest.approx(anew.cost_per_correct, rel=0.05)
+    assert grown.tables()[1].notes[-1].startswith("Left out: ")
+
+
+@pytest.mark.parametrize(
+    ("amy", "bob", "winner"), [("01234", "3456789", None), ("012345678", "012", "amy")]
+)
+def test_missing_verdicts_do_not_make_a_winner(serve, sums, amy, bob, winner):
+    def knows(endings, otherwise):
+        return lambda category, clue: add("", clue) if add("", clue)[-1] in endings else otherwise
+
+    def judge(request):
+        if "zzz" in request.texts[-1]:
+            return error_response(400, "no", "refused")
+        return None if is_test_call(request) else '{"reason": "No.", "correct": false}'
+
+    serve(respond=judge)
+    # Amy's mistakes get no verdict, so she looks perfect.
+    seats = {"amy": knows(amy, "zzz"), "bob": knows(bob, "no")}
+    result = podium.quiz(sums(100), seats, judge="openai/judge", **RACE)
+    assert (result.complete, result.race.ending, result.winner) == (True, "winner", winner)
+    assert result.finding.startswith("amy is best" if winner else "No winner: missing verdicts")

@@ -22,6 +22,8 @@ _DROPS_NOTE = (
 def charts(result: QuizResult, manifest: Manifest) -> dict[str, Draw]:
     colors, scores = seat_colors(manifest), result.in_order()
     bars = [Bar(score.name, score.accuracy, score.ci, colors[score.name]) for score in scores]
+    if race := result.race:
+        scores = [replace(score, cost=race.counted_cost(score)) for score in scores]
     return {"accuracy": partial(rate_bars, bars), **tradeoffs(scores, colors)}
 
 

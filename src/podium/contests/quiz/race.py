@@ -7,7 +7,8 @@ from podium.contests.quiz.score import QuizScore
 from podium.report import figures
 from podium.report.tables import Table, table_of
 from podium.stats.race import Ending, Race
-from podium.stats.standings import Pair
+from podium.stats.standings import Pair, compare
+from podium.stats.tally import Tally
 from podium.text import count_of, listed
 
 
@@ -25,6 +26,10 @@ class RaceOutcome:
     # By contestant: its questions, and for one that was dropped, who most clearly beat it.
     asked: dict[str, int]
     beaten_by: dict[str, str]
+    # Of the dropped, those whose gap the judge's missing verdicts could explain.
+    doubtful: list[str]
+    # By contestant: answers that an earlier line-up paid for, and this race does not count.
+    unused: dict[str, int]
     # Contestants' calls, against asking everyone all of -n.
     calls: int
     calls_saved: int
@@ -33,7 +38,7 @@ class RaceOutcome:
 
     @property
     def winner(self) -> str | None:
-        return self.left[0] if self.ending == "winner" else None
+        return self.left[0] if self.ending == "winner" and not self.doubtful else None
 
     def finding(self) -> str:
         after = f"after {count_of(self.asked[self.left[0]], 'question')}"
@@ -48,6 +53,8 @@ class RaceOutcome:
             "out_of_questions": undecided,
             None: f"{left} are still in the race.",
         }[self.ending]
+        if self.ending and self.doubtful:
+            verdict = f"No winner: missing verdicts may be why {listed(self.doubtful)} fell behind."
         if not (self.ending and self.calls_saved):
             return verdict
         dollars = f" and about {figures.dollars(self.cost_saved)}" if self.cost_saved else ""
@@ -55,6 +62,11 @@ class RaceOutcome:
             f"{verdict} Stopping early saved {self.calls_saved:,} of "
             f"{self.calls + self.calls_saved:,} calls{dollars}."
         )
+
+    def counted_cost(self, score: QuizScore) -> float | None:
+        """The share of a seat's cost that went on the answers that count."""
+        counted, unused = score.n + score.failed, self.unused[score.name]
+        return score.cost * counted / (counted + unused) if score.cost and unused else score.cost
 
     def in_order(self, best_first: Sequence[QuizScore]) -> list[QuizScore]:
         """By how long each lasted, since their accuracies are on different questions."""
@@ -70,13 +82,23 @@ class RaceOutcome:
 
         def fate(name: str) -> str:
             if name in self.beaten_by:
-                return f"dropped, behind {rivals[name]}"
+                doubt = " (in doubt)" if name in self.doubtful else ""
+                return f"dropped, behind {rivals[name]}{doubt}"
             if self.ending is None:
                 return "still in"
             return (
                 "best" if name == self.winner else "not scored" if name in self.unscored else tied
             )
 
+        notes = [
+            "All the intervals stay valid under stopping, and so are wider than usual. "
+            "A drop weighs the evidence of all the rivals together."
+        ]
+        if unused := sum(self.unused.values()):
+            notes.append(
+                f"Left out: {count_of(unused, 'later answer')} of dropped contestants, "
+                "from before this run's line-up or size changed."
+            )
         return table_of(
             "How did the race go?",
             [score.name for score in scores],
@@ -89,10 +111,7 @@ class RaceOutcome:
                     " to ".join(map(figures.points, gaps[name].ci)) if name in gaps else ""
                 ),
             },
-            [
-                "All the intervals stay valid under stopping, and so are wider than usual. "
-                "A drop weighs the evidence of all the rivals together."
-            ],
+            notes,
             text_columns=2,
         )
 
@@ -101,6 +120,7 @@ def outcome_of(
     race: Race,
     due: Mapping[str, int],
     scores: Sequence[QuizScore],
+    tallies: Mapping[str, Tally],
     paid_for: Mapping[str, int],
     judge_cost: float | None,
     repeats: int,
@@ -121,7 +141,20 @@ def outcome_of(
         unscored=[s.name for s in scores if s.name in race.running and not s.n],
         asked=dict(due),
         beaten_by=race.beaten_by,
+        doubtful=[n for n, by in race.beaten_by.items() if _is_doubtful(tallies[n], tallies[by])],
+        unused={s.name: max(0, paid_for[s.name] - due[s.name] * repeats) for s in scores},
         calls=calls,
         calls_saved=sum(unasked.values()),
         cost_saved=saved,
     )
+
+
+def _is_doubtful(dropped: Tally, rival: Tally) -> bool:
+    """A judge sees the doubtful replies, so the bets that skip its failures flatter someone."""
+    if not (dropped.undecided or rival.undecided):
+        return False
+    at_worst = {
+        "rival": rival.supposing(False).shares(),
+        "dropped": dropped.supposing(True).shares(),
+    }
+    return compare(at_worst, seed=0).winner != "rival"

@@ -10,6 +10,7 @@ from podium.contests.quiz.score import QuizScore
 from podium.contests.quiz.setup import QuizSetup, SplitRecord
 from podium.contests.quiz.table import scores_table
 from podium.engine.reader import read_journal
+from podium.judging.outcome import UNGRADABLE
 from podium.judging.rows import answer_row
 from podium.records import Question
 from podium.report.figures import best_first
@@ -59,7 +60,9 @@ class QuizResult(RunResult):
         return self.race.in_order(scores) if self.race else scores
 
     def headline(self) -> Headline:
-        return accuracy_headline("accuracy", self.contestants, self.pairs, self.winner)
+        beaten = set(self.race.beaten_by) - set(self.race.doubtful) if self.race else ()
+        pairs = [] if self.finding == UNGRADABLE else self.pairs
+        return accuracy_headline("accuracy", self.contestants, pairs, self.winner, beaten)
 
     def tables(self) -> list[Table]:
         scores = self.in_order()
@@ -86,8 +89,11 @@ class QuizResult(RunResult):
         rows = []
         with read_journal(self.run) as journal:
             questions = {question.id: question for question in journal.inputs(Question)}
+            places = {question: place for place, question in enumerate(questions)}
             setup = journal.required_manifest().read_setup(QuizSetup)
             for slot, trial in stored_answers(journal):
+                if self.race and places[slot.question] >= self.race.asked[slot.contestant]:
+                    continue
                 question, answer = questions[slot.question], trial.record
                 reply, verdict = (answer.reply, answer.verdict) if answer else (None, None)
                 row = answer_row(question, slot.contestant, reply, verdict, trial.failure)

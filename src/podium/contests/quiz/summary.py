@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from podium.contests.quiz.answers import Answer, stored_answers
-from podium.contests.quiz.race import outcome_of
+from podium.contests.quiz.race import RaceOutcome, outcome_of
 from podium.contests.quiz.result import QuizResult
 from podium.contests.quiz.retrieved import retrieval_gains
 from podium.contests.quiz.rounds import due_rounds
@@ -94,11 +94,9 @@ def summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
     judge, outcome = judge_spend(manifest, spends), None
     if race:
         shares = {name: tally.shares() for name, tally in tallies.items()}
-        scores = [
-            dataclasses.replace(s, ci=rate_interval(Counter(shares[s.name].values())))
-            for s in scores
-        ]
-        outcome = outcome_of(race, due, scores, stored, judge.cost if judge else 0, setup.repeats)
+        judge_cost = judge.cost if judge else 0
+        outcome = outcome_of(race, due, scores, tallies, stored, judge_cost, setup.repeats)
+        scores = [_as_raced(score, shares[score.name], outcome) for score in scores]
         pairs = compare(shares, manifest.seed, stopped_early=True).pairs
         standings = Standings(pairs, outcome.winner, outcome.finding())
     elif len(scores) > 1:
@@ -140,6 +138,17 @@ def _replay_race(
     for positions in due_rounds(race, questions, setup.repeats, journal.finished_trials()):
         due |= dict.fromkeys(race.running, positions.stop)
     return race, {question.id: place for place, question in enumerate(questions)}, due
+
+
+def _as_raced(score: QuizScore, shares: dict[str, float], race: RaceOutcome) -> QuizScore:
+    """Neither an ordinary interval nor a standard error holds under stopping."""
+    cost = race.counted_cost(score)
+    return dataclasses.replace(
+        score,
+        ci=rate_interval(Counter(shares.values())),
+        standard_error=None,
+        cost_per_correct=cost / score.correct if score.correct and cost is not None else None,
+    )
 
 
 def _embedder_spend(setup: QuizSetup, spends: dict[tuple[str, str], Spend]) -> JudgeSpend | None:

@@ -19,6 +19,8 @@ def scores_table(scores: list[QuizScore]) -> Table:
         "No answer": lambda s: f"{s.no_answer:,}",
         "Failed": lambda s: f"{s.failed:,}",
     }
+    if all(s.standard_error is None for s in scores):
+        del columns["SE"]
     if any(s.pending for s in scores):
         columns["Not asked"] = lambda s: f"{s.pending:,}"
     if any(s.judge_score for s in scores):
