@@ -15,6 +15,7 @@ from statistics import fmean
 from podium.contests.rank.analysis import recovery
 from podium.contests.rank.answers import Answers
 from podium.contests.rank.methods import METHODS, Ranker
+from podium.contests.rank.similarity import usual_measure
 from podium.contests.rank.suggestions import rows_to_label
 from podium.questions.answer_columns import read_answer_columns
 from podium.questions.ranking_files import read_truth
@@ -90,9 +91,7 @@ def whole(options):
         answers = Answers(models, [cells for cells, _ in rows])
         cells = []
         for method in METHODS:
-            ranking = Ranker(
-                answers, method, "equality" if answers.is_discrete else "rouge"
-            ).ranking
+            ranking = Ranker(answers, method, usual_measure(answers)).ranking
             place = 1 + ranking.index(max(truth, key=truth.get))
             cells.append(f"{recovery(ranking, truth).kendall_tau:7.2f} {place:3}/{len(models):2}")
         print(f"{name:22}", *cells)

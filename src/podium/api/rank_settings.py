@@ -10,12 +10,13 @@ from podium.api.settings import ModelOptions, RunSettings, SeatSettings, column_
 from podium.contests.rank import evaluators
 from podium.contests.rank.analysis import FEWEST_RESAMPLES
 from podium.contests.rank.methods import TRIPLET_METHODS, Method
+from podium.contests.rank.similarity import MEASURES
 from podium.errors import InputError
 from podium.models.function import function_name, import_function
 from podium.questions.answer_columns import ANSWER_ROLES
 from podium.questions.prompt_files import PROMPT_ROLES
 
-BUILT_IN_EVALUATORS = ("equality", "rouge")
+BUILT_IN_EVALUATORS = MEASURES
 _ROLES = tuple(dict.fromkeys([*ANSWER_ROLES, *PROMPT_ROLES]))
 # Settings that only mean something beside another.
 _NEEDS = {
@@ -31,7 +32,7 @@ def _evaluator(value: Any) -> Any:
         return evaluators.measure_of(value) or value
     if value is None or value in BUILT_IN_EVALUATORS or (isinstance(value, str) and ":" in value):
         return value
-    raise ValueError("should be equality, rouge or module:function")
+    raise ValueError("should be equality, rouge, overlap or module:function")
 
 
 def _resamples(count: int) -> int:

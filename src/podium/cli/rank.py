@@ -23,7 +23,9 @@ def rank(
     ] = None,
     evaluator: Annotated[
         str | None,
-        Option(metavar="NAME", help="For full and greedy: equality, rouge or module:function."),
+        Option(
+            metavar="NAME", help="For full and greedy: equality, rouge, overlap or module:function."
+        ),
     ] = None,
     noise: Annotated[
         float, Option(metavar="P", help="Flip the evaluator's verdicts with this probability.")

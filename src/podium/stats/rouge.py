@@ -51,6 +51,20 @@ def rouge2(first: str, second: str) -> float:
     return f_measure(bigrams(first), bigrams(second))
 
 
+def overlap_matrix(texts: Sequence[str]) -> Array:
+    """ROUGE-2, but ROUGE-1 where a text is one word, and so has no bigram to share."""
+    matrix = rouge2_matrix(texts)
+    lone = np.flatnonzero(matrix.diagonal() == 0)
+    # A text of symbols alone is its own word.
+    said = [words(text) or text.split() for text in texts] if len(lone) else []
+    for at in lone:
+        matrix[at] = matrix[:, at] = [
+            2 * (Counter(said[at]) & Counter(other)).total() / max(1, len(said[at]) + len(other))
+            for other in said
+        ]
+    return matrix
+
+
 def rouge2_matrix(texts: Sequence[str]) -> Array:
     """Every pair's F-measure, reading each text once."""
     places: dict[Hashable, int] = {}

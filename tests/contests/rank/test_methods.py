@@ -10,6 +10,7 @@ from podium import selfrank
 from podium.contests.rank import similarity, triplets
 from podium.contests.rank.answers import Answers
 from podium.contests.rank.latent import Latent
+from podium.contests.rank.majority import with_common_bigrams
 from podium.contests.rank.methods import METHODS
 from podium.contests.rank.simulation import Scenario, simulate
 from podium.contests.rank.spellings import odd_spellers
@@ -300,3 +301,54 @@ def test_selfrank_says_what_is_missing():
         selfrank.SelfRank("abc", selfrank.equality).fit(frame).measure()
     with pytest.raises(podium.InputError, match="returns 1 or 0, not None"):
         selfrank.SelfRank("abc", lambda a, b, c, df: None).fit(frame)
+
+
+def named(answers):
+    """Each option becomes a name of one to three words that no other row has."""
+    forms = {"A": "Ann{0}", "B": "Bo{0} Lee{0}", "C": "Cy{0} van Eyck{0}", "D": "Di{0} Wu{0}"}
+    tags = ["".join(letters) for letters in itertools.product("abcdefghij", repeat=3)]
+    return {
+        name: [forms[answer].format(tag) for answer, tag in zip(column, tags, strict=False)]
+        for name, column in answers.items()
+    }
+
+
+def test_names_are_discrete_and_agree_as_their_letters_do():
+    answers, order = simulated(models=4, prompts=600, accuracy=0.95)
+    letters, names = (podium.rank(a, bootstrap=40) for a in (answers, named(answers)))
+    assert (names.method, names.winner, names.warnings) == ("latent", order[0], [])
+    assert (names.ranking, names.agreement) == (letters.ranking, letters.agreement)
+
+
+def test_names_in_other_words_bring_a_warning_and_many_make_it_text():
+    answers, order = simulated(models=4, prompts=100, accuracy=0.95)
+    names = named(answers)
+    plain = names[order[0]]
+    names[order[0]] = [f"Sir {n}" if at % 8 == 0 else n for at, n in enumerate(plain)]
+    some = quick(names)
+    assert some.method == "latent"
+    assert "one answer in other words" in some.warnings[0]
+    names[order[0]] = [f"Sir {name}" for name in plain]
+    assert quick(names).similarity == "overlap"
+
+
+def test_answers_of_one_word_agree_among_free_text():
+    essays = [f"a long answer about the number {n} and more" for n in range(2)]
+    answers = {
+        "a": ["Paris", "Kennedy", *essays],
+        "b": ["paris", "John Kennedy", *essays],
+        "c": ["Lyon", "Nixon", *essays],
+    }
+    result = quick(answers, method="full", suggest=1)
+    assert (result.evaluator, result.ranking[-1]) == ("overlap", "c")
+    assert result.agreement[0][1:] == pytest.approx([(1 + 2 / 3 + 2) / 4, 0.5], abs=1e-6)
+    strict = quick(answers, evaluator="rouge")
+    assert strict.agreement[0][1:] == [0.5, 0.5]
+    assert "one word agree with nothing" in strict.warnings[1]
+    labelled = quick(answers, labels={1: "Kennedy"}).contestants
+    assert [s.score for s in labelled] == pytest.approx([1, (3 + 2 / 3) / 4, 0.5], abs=1e-6)
+
+
+def test_a_short_majority_beats_a_wordy_minority():
+    row = ["Paris", "paris", "Paris.", "the old city of Lyon", "the old city of Lyon"]
+    assert with_common_bigrams(Answers(list("vwxyz"), [row])).tolist() == [[1, 1, 1, 0, 0]]

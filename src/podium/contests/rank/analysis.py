@@ -10,7 +10,7 @@ from podium.contests.rank.answers import EMPTY, Answers
 from podium.contests.rank.evaluators import Evaluator
 from podium.contests.rank.methods import TEXT_METHOD, Method, Ranker
 from podium.contests.rank.setup import Analysis, Choices, Place, Recovery
-from podium.contests.rank.similarity import Measure
+from podium.contests.rank.similarity import MEASURES, Measure, usual_measure
 from podium.contests.rank.suggestions import rows_to_label
 from podium.errors import InputError
 from podium.questions.answer_columns import AnswerRow
@@ -103,19 +103,22 @@ def check_truth(models: Sequence[str], truth: Mapping[str, float], source: str) 
 
 
 def _method_and_measure(answers: Answers, choices: Choices) -> tuple[Method, Measure]:
-    measure: Measure = "equality" if answers.is_discrete else "rouge"
     usual: Method = "latent" if answers.is_discrete else TEXT_METHOD
     method = choices.method or ("full" if choices.evaluator or choices.noise else usual)
-    if method == "latent" or choices.evaluator == "equality":
+    if method == "latent":
         return method, "equality"
-    return method, "rouge" if choices.evaluator == "rouge" else measure
+    named = (measure for measure in MEASURES if measure == choices.evaluator)
+    return method, next(named, None) or usual_measure(answers)
 
 
 def _doubts(ranker: Ranker, order: Sequence[int], agreement: Array) -> list[str]:
     """The reasons not to name a winner, however steady the lead."""
     answers = ranker.answers
     if not answers.is_discrete:
-        return [cautions.FREE_TEXT, *cautions.about_the_data(answers, agreement)]
+        doubts = [cautions.FREE_TEXT]
+        if ranker.measure == "rouge" and usual_measure(answers) == "overlap":
+            doubts.append(cautions.ROUGE_ON_WORDS)
+        return doubts + cautions.about_the_data(answers, agreement)
     doubts = cautions.against_the_labels(answers, order[0])
     if ranker.measure == "rouge":
         doubts.append(cautions.ROUGE_ON_VALUES)

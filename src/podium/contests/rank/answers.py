@@ -1,6 +1,5 @@
 """The answers to be ranked, as text and as numbers."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -8,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import numpy.typing as npt
 
+from podium.contests.rank import kinds
 from podium.errors import InputError
-from podium.stats.rouge import words
 from podium.text import count_of, listed
 
 Codes = npt.NDArray[np.int64]
@@ -17,9 +16,6 @@ EMPTY = -1
 FEWEST_MODELS, MOST_MODELS = 3, 200
 # Rows times pairs of models: each takes a number in memory.
 MOST_COMPARISONS = 100_000_000
-_DISCRETE_SHARE = 0.8
-_LONGEST_VALUE = 4
-_QUANTITY = re.compile(r"[-+$€£]?\d[\d.,/]* \S{1,20}")
 
 
 class Answers:
@@ -65,15 +61,7 @@ class Answers:
 
     @cached_property
     def is_discrete(self) -> bool:
-        """Whether answers are mostly lone values, or come from a list that the rows share."""
-        rows_with = Counter(cell for row in self.rows for cell in set(row) if cell)
-        cells = Counter(cell for row in self.rows for cell in row if cell)
-        values = sum(count for cell, count in cells.items() if _is_value(cell))
-        shared = sum(count for count in rows_with.values() if count > 1)
-        return (
-            values >= _DISCRETE_SHARE * cells.total()
-            or shared >= _DISCRETE_SHARE * rows_with.total()
-        )
+        return kinds.is_discrete(self.rows)
 
 
 def check_shape(models: Sequence[str], rows: int) -> None:
@@ -101,9 +89,3 @@ def check_shape(models: Sequence[str], rows: int) -> None:
 def _respelt(label: str, row: Sequence[str]) -> str:
     alike = Counter(cell for cell in sorted(row) if cell.casefold() == label.casefold())
     return alike.most_common(1)[0][0] if alike else label
-
-
-def _is_value(cell: str) -> bool:
-    """A letter, a word, -1,200.5 or 12 km, but no sentence in an unspaced script."""
-    is_single = len(cell.split(maxsplit=1)) == 1 or bool(_QUANTITY.fullmatch(cell))
-    return is_single and len(words(cell[:200])) <= _LONGEST_VALUE

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from podium.contests.rank import kinds
 from podium.contests.rank.answers import EMPTY, Answers
 from podium.contests.rank.spellings import odd_spellers
 from podium.stats.intervals import LEVEL
@@ -21,6 +22,7 @@ _OUTSIDER_AGREEMENT = 0.05
 _LOW_AGREEMENT = 0.3
 # A model that has become the key seems to make this share of the next one's mistakes.
 _KEY_ERRORS = 0.2
+_TELLING_REWORDINGS = 0.05
 
 FREE_TEXT = (
     "These answers are free text, where consensus is not quality: a model that words things its "
@@ -30,6 +32,10 @@ FREE_TEXT = (
 ROUGE_ON_VALUES = (
     "ROUGE-2 compares pairs of words, so equal answers of one word do not agree. These answers "
     "are discrete: use the equality evaluator."
+)
+ROUGE_ON_WORDS = (
+    "ROUGE-2 compares pairs of words, so the answers of one word agree with nothing. The overlap "
+    "evaluator counts them."
 )
 TWO_OPTIONS = (
     "These questions seem to have two options, so all wrong answers agree. If the models are "
@@ -51,13 +57,8 @@ def has_two_options(answers: Answers) -> bool:
 def about_the_data(answers: Answers, agreement: Array) -> list[str]:
     # With a label on every row, the ranking does not rest on agreement.
     warnings = [] if answers.is_labelled.all() else _about_agreement(answers, agreement)
-    if answers.is_discrete and (odd := odd_spellers(answers)):
-        own, usual = (shorten(text, 40) for text in next(iter(odd.values())))
-        warnings.append(
-            f"Many answers of {listed(list(odd))} seem to differ from another model's only in "
-            f"how they are written, as {own!r} does from {usual!r}. They count as disagreeing, "
-            "which can change the order: have every model write its answers one way."
-        )
+    if answers.is_discrete:
+        warnings += _about_spelling(answers) or _about_wording(answers)
     if answers.is_discrete and len(answers.labels) > 2 and not answers.matches_label.any():
         warnings.append(
             "No label matches any model's answer, so every model is wrong on the labelled rows. "
@@ -104,6 +105,33 @@ def about_the_fit(
         f"The latent method takes {answers.models[leader]} to be almost always right, though the "
         f"models agree more with {echoed}. That may be a false fit: compare --method full, or "
         "add labels."
+    ]
+
+
+def _about_spelling(answers: Answers) -> list[str]:
+    odd = odd_spellers(answers)
+    if not odd:
+        return []
+    own, usual = (shorten(text, 40) for text in next(iter(odd.values())))
+    return [
+        f"Many answers of {listed(list(odd))} seem to differ from another model's only in "
+        f"how they are written, as {own!r} does from {usual!r}. They count as disagreeing, "
+        "which can change the order: have every model write its answers one way."
+    ]
+
+
+def _about_wording(answers: Answers) -> list[str]:
+    # On a list, "agree" and "strongly agree" are two answers.
+    if kinds.come_from_a_list(answers.rows):
+        return []
+    share, example = kinds.rewordings(answers.rows)
+    if not example or share < _TELLING_REWORDINGS:
+        return []
+    short, long = (shorten(text, 40) for text in example)
+    return [
+        f"Some answers may be one answer in other words, as {short!r} and {long!r}. They count "
+        "as disagreeing, so as in free text, a model that words things its own way ranks too "
+        "low. Compare --evaluator overlap, which gives them part of the credit."
     ]
 
 

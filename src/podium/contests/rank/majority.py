@@ -6,8 +6,9 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from podium.contests.rank.answers import Answers
+from podium.contests.rank.kinds import is_phrase
 from podium.stats.resampling import Array
-from podium.stats.rouge import bigrams, f_measure, words
+from podium.stats.rouge import bigrams, f_measure, overlap_matrix, words
 
 _MOST_BIGRAMS = 256
 
@@ -24,13 +25,27 @@ def with_common_answer(answers: Answers) -> Array:
 
 
 def with_common_bigrams(answers: Answers) -> Array:
-    """ROUGE-2 against the row's most common bigrams, or against its label."""
+    """Overlap with the row's label, its most common phrase or its most common bigrams."""
     credit = np.zeros(answers.codes.shape)
     for place, row in enumerate(answers.rows):
-        held = list(map(_grams, row))
-        common = _grams(answers.labels[place]) if place in answers.labels else _common(held)
-        credit[place] = [f_measure(grams, common) for grams in held]
+        label = answers.labels.get(place)
+        if keys := [label] if label else _common_phrases(row):
+            credit[place] = overlap_matrix([*keys, *row])[: len(keys), len(keys) :].mean(axis=0)
+        else:
+            held = list(map(_grams, row))
+            common = _common(held)
+            credit[place] = [f_measure(grams, common) for grams in held]
     return credit
+
+
+def _common_phrases(row: Sequence[str]) -> list[str]:
+    """Among short answers, pooled bigrams would favour a long one over a more common one."""
+    given = list(filter(None, row))
+    if 2 * sum(map(is_phrase, given)) <= len(given):
+        return []
+    counts = Counter(" ".join(words(cell)) or cell for cell in given)
+    most = max(2, *counts.values())
+    return sorted(phrase for phrase, count in counts.items() if count == most)
 
 
 def _grams(text: str) -> set[Hashable]:

@@ -14,6 +14,12 @@ from podium.report.evidence import pack_evidence
 from podium.report.grids import Cell, Grid
 from podium.report.page import write_page
 
+_MEASURES = {
+    "equality": "The share of rows on which two models give the same answer",
+    "rouge": "The mean ROUGE-2 between two models' answers",
+    "overlap": "The mean ROUGE-2 between two models' answers (ROUGE-1 for a single word)",
+}
+
 
 def charts(result: RankResult, manifest: Manifest) -> dict[str, Draw]:
     drawn: dict[str, Draw] = {}
@@ -61,14 +67,9 @@ def _agreement_grid(result: RankResult) -> Grid:
         return Cell() if a == b else Cell(f"{100 * matrix[a][b]:.0f}", shade, hint)
 
     places = range(len(names))
-    measure = (
-        "The share of rows on which two models give the same answer"
-        if result.similarity == "equality"
-        else "The mean ROUGE-2 between two models' answers"
-    )
     return Grid(
         "Who agrees with whom?",
         [str(place + 1) for place in places],
         [(f"{a + 1}. {names[a]}", [cell(a, b) for b in places]) for a in places],
-        f"{measure}, in percent. Columns are numbered by rank.",
+        f"{_MEASURES[result.similarity]}, in percent. Columns are numbered by rank.",
     )

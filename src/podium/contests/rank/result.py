@@ -8,6 +8,7 @@ from podium.contests.rank import tables
 from podium.contests.rank.methods import Method
 from podium.contests.rank.score import RankScore
 from podium.contests.rank.setup import Origin, Recovery, Sweep
+from podium.contests.rank.similarity import Measure
 from podium.contests.rank.stored import answer_rows, stored_answer_rows
 from podium.engine.reader import read_journal
 from podium.questions.answer_columns import AnswerColumns
@@ -35,7 +36,7 @@ class RankResult(RunResult):
     evaluator: str | None
     noise: float
     # How answers were compared for `agreement`.
-    similarity: Literal["equality", "rouge"]
+    similarity: Measure
     rows: int
     labelled: int
     resamples: int

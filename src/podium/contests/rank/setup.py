@@ -15,7 +15,7 @@ class Choices(Record, frozen=True):
 
     # None: chosen by the kind of answers.
     method: Method | None = None
-    # "equality", "rouge", or the name of the user's function.
+    # A built-in measure, or the name of the user's function.
     evaluator: str | None = None
     noise: float = 0.0
     bootstrap: int | None = None

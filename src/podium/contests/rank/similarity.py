@@ -6,23 +6,32 @@ import numpy as np
 
 from podium.contests.rank.answers import EMPTY, Answers
 from podium.stats.resampling import Array
-from podium.stats.rouge import rouge2, rouge2_matrix
+from podium.stats.rouge import overlap_matrix, rouge2_matrix, words
 
-Measure = Literal["equality", "rouge"]
+Measure = Literal["equality", "rouge", "overlap"]
+MEASURES: tuple[Measure, ...] = ("equality", "rouge", "overlap")
 # Sums that differ only by the order of adding must tie.
 DIGITS = 9
+
+
+def usual_measure(answers: Answers) -> Measure:
+    if answers.is_discrete:
+        return "equality"
+    cells = (cell for row in answers.rows for cell in row if cell)
+    return "overlap" if any(len(words(cell[:200])) < 2 for cell in cells) else "rouge"
 
 
 class Similarity:
     def __init__(self, answers: Answers, measure: Measure) -> None:
         self._answers = answers
+        self._matrix_of = overlap_matrix if measure == "overlap" else rouge2_matrix
         self.pairs = np.triu_indices(len(answers.models), 1)
         # A row for each row of answers, and a column for each pair.
-        self.by_row = self._equality() if measure == "equality" else self._rouge()
+        self.by_row = self._equality() if measure == "equality" else self._by_words()
         self.to_label = answers.matches_label.astype(np.float64)
-        if measure == "rouge":
+        if measure != "equality":
             for place, label in answers.labels.items():
-                overlaps = [rouge2(cell, label) for cell in answers.rows[place]]
+                overlaps = self._matrix_of([label, *answers.rows[place]])[0, 1:]
                 self.to_label[place] = np.maximum(self.to_label[place], overlaps)
 
     def total(self, weights: Array) -> Array:
@@ -48,5 +57,5 @@ class Similarity:
             row[:] = (codes[first] == codes[second]) & (codes[first] != EMPTY)
         return same.T  # type: ignore[return-value]
 
-    def _rouge(self) -> Array:
-        return np.array([rouge2_matrix(row)[self.pairs] for row in self._answers.rows])
+    def _by_words(self) -> Array:
+        return np.array([self._matrix_of(row)[self.pairs] for row in self._answers.rows])
