@@ -21,10 +21,10 @@ from podium.api.wiring import Wiring
 from podium.contests.rank import simulation
 from podium.contests.rank.analysis import FEWEST_RESAMPLES, analyse, check_truth
 from podium.contests.rank.answers import FEWEST_MODELS, check_shape
+from podium.contests.rank.comparing import comparable
 from podium.contests.rank.evaluators import Evaluator
 from podium.contests.rank.label_sheet import write_label_sheet
 from podium.contests.rank.play import Collect, Keep
-from podium.contests.rank.replies import comparable
 from podium.contests.rank.result import RankResult
 from podium.contests.rank.setup import Choices, RankSetup
 from podium.contests.rank.stored import collected_answers

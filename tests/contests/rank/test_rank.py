@@ -12,7 +12,7 @@ import pytest
 import podium
 from podium.api.rank import WIRING, prepare_rank
 from podium.api.rank_settings import RankSettings
-from podium.contests.rank.replies import comparable
+from podium.contests.rank.comparing import comparable
 from podium.engine.reader import read_journal
 from podium.records import Question, Reply
 from tests.support.fake_openai import SUM_QUESTION
@@ -269,3 +269,49 @@ def test_the_simulation_sweeps_five_settings_and_plots_them(folder):
     assert sweeps["accuracy"]["latent"][0] < sweeps["accuracy"]["latent"][-1]
     page = (folder / "run/report.html").read_text(encoding="utf-8")
     assert (page.count('role="img"'), "Who agrees with whom?" in page) == (4, True)
+
+
+def compared(text):
+    return comparable(Question("", "?", ()), Reply(text))
+
+
+def test_formulas_keep_their_signs():
+    differing = ["x-y", "x/y", "x*y", "-x", "x", "(1, 2)", "[1, 2)", "2(x+1)", "2x+1", "2:3", "2-3"]
+    assert len(set(map(compared, differing))) == len(differing)
+    assert {compared(t) for t in ("2x - 1", "$2 \\cdot x-1$", "Answer: 2*x-1.")} == {"2x-1"}
+    assert compared("\\frac{\\pi}{2}") == "π/2"
+    for same in (["B-52", "B52"], ["Jean-Paul", "jean paul"], ["(5)", "- 5", "5!", "5"]):
+        assert len(set(map(compared, same))) == 1
+
+
+def test_an_explanation_after_the_answer_is_set_aside_but_not_a_second_thought():
+    because = "Six sevens make that, as anyone who has learnt the tables will tell you."
+    assert compared(f"**Answer:** 42\n\n{because}") == "42"
+    assert compared(f"Answer: 42\nExplanation: {because}") == "42"
+    assert compared("Answer: 42\n\nWait, it is 43.") != "42"
+    assert compared("Answer:\nred\ngreen") == "red green"
+    assert compared(f"The answer is simple.\n\n{because}").endswith(because)
+
+
+def test_a_short_sentence_is_compared_as_written_like_a_long_one():
+    sentence = "The two cats sat on the mat for an hour."
+    assert compared(sentence) == sentence
+    assert compared("What is One Flew Over the Cuckoo's Nest?") == "1 flew over cuckoo nest"
+
+
+def test_models_that_do_not_know_do_not_outvote_one_that_does(prompts):
+    def knowing(most):
+        def answer(category, clue):
+            is_known = int(SUM_QUESTION.findall(clue)[0][0]) < most
+            return add(category, clue) if is_known else "I'm sorry, I don’t know."
+
+        return answer
+
+    models = {f"m{most}": knowing(most) for most in (10, 15, 30, 40)}
+    result = podium.rank(prompts=prompts, models=models, **QUICK)
+    assert result.ranking == ["m40", "m30", "m15", "m10"]
+    assert [s.no_answer for s in result.contestants] == [0, 10, 25, 30]
+    frame = result.to_pandas("answers").pivot(index="row", columns="contestant", values="response")
+    for blank in ("I'm sorry, I don’t know.", "N/A", "ERROR: 429"):
+        as_table = podium.rank(frame.replace("I'm sorry, I don’t know.", blank), **QUICK)
+        assert any(f"On 25 rows, several models give {blank!r}" in w for w in as_table.warnings)

@@ -7,6 +7,7 @@ import numpy as np
 
 from podium.contests.rank import kinds
 from podium.contests.rank.answers import EMPTY, Answers
+from podium.contests.rank.non_answers import shared_non_answer
 from podium.contests.rank.spellings import odd_spellers
 from podium.stats.intervals import LEVEL
 from podium.stats.paired import mcnemar
@@ -141,6 +142,11 @@ def _about_agreement(answers: Answers, agreement: Array) -> list[str]:
         "vouch for each other and rank too high: keep one."
         for group in _twins(answers, agreement)
     ]
+    if shared := shared_non_answer(answers.rows):
+        warnings.append(
+            f"On {count_of(shared[1], 'row')}, several models give {shorten(shared[0], 40)!r}, "
+            "which counts as agreeing. If it stands for no answer, empty those cells."
+        )
     with_others = (agreement.sum(axis=1) - 1) / (len(agreement) - 1)
     apart = with_others < _OUTSIDER_AGREEMENT * np.median(with_others)
     if not with_others.any():

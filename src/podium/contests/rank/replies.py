@@ -1,58 +1,21 @@
-"""Turns models' replies into answers that can be compared. No answer key is looked at."""
+"""Lays models' replies out as a table of answers, without the calls that failed."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from fractions import Fraction
 from typing import NamedTuple
 
 from podium.contests.rank.answers import FEWEST_MODELS
-from podium.judging.judges import no_answer_cause
-from podium.judging.lexical.choices import picked
-from podium.judging.lexical.final_answer import final_answer
-from podium.judging.lexical.reading import Reading
-from podium.judging.lexical.words import Word
+from podium.contests.rank.comparing import comparable
 from podium.questions.answer_columns import AnswerRow
 from podium.questions.prompts import in_full
 from podium.records import Question, Reply
 from podium.text import count_of, listed
-
-# A longer text is no final answer to be tidied, but a text to be compared whole.
-_LONGEST_ANSWER_WORDS = 12
-_FRACTION = re.compile(r"-?[0-9]{1,20}/[1-9][0-9]{0,19}")
 
 
 class Collected(NamedTuple):
     models: list[str]
     rows: list[AnswerRow]
     notes: list[str]
-
-
-def comparable(question: Question, reply: Reply) -> str:
-    """The option that it picks, its final answer in a standard spelling, or else all of it."""
-    if no_answer_cause(reply):
-        return ""
-    final = final_answer(reply.text)
-    if question.choices:
-        return picked(Reading(question, final))[0]
-    if len(final.text.split()) > _LONGEST_ANSWER_WORDS:
-        return reply.text.strip()
-    words = Reading(question, final).words
-    if len(words) == 1 and words[0].unit not in ("%", "th"):
-        # Whether a lone amount repeats the question's currency is a matter of style.
-        return _readable(words[0])
-    return " ".join(_readable(word) + word.unit for word in words) or final.text.casefold()
-
-
-def _readable(word: Word) -> str:
-    """Words hold 3.14 as 157/50, which nobody would know again in a sheet to be labelled."""
-    if _FRACTION.fullmatch(word.text):
-        value = Fraction(word.text)
-        decimal = Decimal(value.numerator) / value.denominator
-        if str(value) == word.text and Fraction(decimal) == value:
-            return f"{decimal:f}"
-    return word.text
 
 
 def collect(

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from podium.contests.rank.comparing import comparable
 from podium.contests.rank.play import stored_replies
-from podium.contests.rank.replies import Collected, collect, comparable
+from podium.contests.rank.replies import Collected, collect
 from podium.contests.rank.setup import RankSetup
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
@@ -62,8 +63,12 @@ def stored_answer_rows(journal: JournalReader) -> list[dict[str, Any]]:
                 "compared": compared,
                 "label": labels.get(question.row),
                 "outcome": "answered" if compared else "no_answer" if reply else "failed",
-                "cause": cause or (None if compared else "picks no single option"),
+                "cause": cause or (None if compared else _why_empty(question)),
                 "call": f"{trial.key}/answer",
             }
         )
     return sorted(rows, key=lambda row: (row["row"], row["contestant"]))
+
+
+def _why_empty(question: Question) -> str:
+    return "picks no single option" if question.choices else "declines to answer"
