@@ -226,3 +226,39 @@ def test_the_real_default_embedder_finds_by_meaning_within_its_window(folder):
     assert embedder.limits.window == 256 and made.chunks > 4 and made.cost == 0
     assert max(map(embedder.count, stored_texts(made.index))) <= 256
     assert search(made.index, "Which composer made an opera?")[0].text == facts[1]
+
+
+def test_headings_stay_with_the_paragraph_below_them():
+    paragraphs = ["# Staff", "## Leave", "25 days.", "Pay\n===", "Monthly.", "Tea", "Milk", "Jam."]
+    chunks = document_chunks("a", "\n\n".join(paragraphs), lambda text: True)
+    assert [chunk.text for chunk in chunks] == [
+        "# Staff\n## Leave\n25 days.",
+        "Pay\n===\nMonthly.",
+        "Tea\nMilk",
+        "Jam.",
+    ]
+
+
+def test_what_a_folder_does_not_give_is_named_and_no_key_is_sent(server, folder, caplog):
+    Path("notes").mkdir()
+    files = {"a.txt": "Words.", "b.rtf": r"{\rtf1 Hi}", "podium.yaml": "key", "live.env": "KEY=1"}
+    for name, text in files.items():
+        Path("notes", name).write_text(text)
+    Path("notes/up").symlink_to(folder, target_is_directory=True)
+
+    assert stored_texts(index("notes").index) == server.embeddings.texts == ["Words."]
+    for said in ("as text: b.rtf.", "keys: live.env and podium.yaml.", "a lock: up."):
+        assert said in caplog.text
+
+
+def test_an_empty_path_is_not_the_working_folder(server, capitals):
+    assert "Name a question file" in podium_command("index", "", expect=2).err
+    done = podium_command("quiz", capitals, "-m", "openai/fake", "--rag-corpus", "", expect=2)
+    assert "should be a question file" in done.err
+
+
+def test_a_text_that_is_refused_is_named(server, capitals):
+    refusal = error_response(400, "invalid_request_error", "Bad input")
+    server.embeddings.respond = lambda texts: refusal if "of Coria\n" in "".join(texts) else None
+    [warning] = index(capitals).warnings
+    assert "It was sent: 'Maps: Name the seat of Coria Answer: Burg4'." in warning

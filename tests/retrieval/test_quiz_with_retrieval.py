@@ -286,9 +286,51 @@ def test_an_answer_is_in_context_only_as_whole_words(answer, is_there):
     assert holds_answer(hits, Question("id", "?", (answer,))) == is_there
 
 
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("日本の首都は東京です。", "東京"),
+        ("|France|Paris|", "Paris"),
+        ("Camus’s novel", "Camus"),
+        ("It is in Paris.", "What is Paris?"),
+    ],
+)
+def test_an_answer_is_found_however_it_is_set_off(text, answer):
+    assert holds_answer([Hit(text, "", 1)], Question("id", "?", (answer,)))
+
+
+def test_a_past_question_that_quotes_the_test_is_part_of_the_result(server):
+    asked = [f"Name the seat of {place}" for place in ("Bramia", "Corland", "Dunovy")]
+    Path("now.csv").write_text("question,answer\n" + "".join(f"{q},Burg\n" for q in asked))
+    Path("past.csv").write_text(
+        f"question,answer\nRound one: {asked[0]},Burg\nBurg,{asked[1]}\n{asked[2]} in 1066,Ford"
+    )
+    assert play("now.csv", rag_corpus="past.csv", embedder="openai/bag").retrieval[0].quoted == 2
+
+
 def test_the_budget_does_not_expect_to_pay_for_the_index_again(server, capitals):
     Path("podium.yaml").write_text(PRICED)
 
     result = play(capitals, (), split=2011, budget=0.5)
 
     assert result.complete and 0.25 < result.embedder.cost < result.cost < 0.5
+
+
+def test_a_run_resumes_when_only_one_of_its_corpora_has_been_searched(server, capitals, atlas):
+    Path("podium.yaml").write_text(
+        "contestants: [{model: openai/fake, rag: true}, {model: openai/b, rag: {corpus: atlas}}]"
+    )
+    refusal = error_response(402, "insufficient_quota", "Pay up")
+    server.embeddings.respond = lambda texts: refusal if "The seat of" in texts[0] else None
+    stopped = play(capitals, (), split=2011, embedder="openai/bag", n=3)
+    assert [bool(gain.methods) for gain in stopped.retrieval] == [True, False]
+    server.embeddings.respond = None
+
+    assert podium_command("resume", "run", "--dry-run", "--json").json["seats"]
+    assert podium.resume("run", report=False).complete
+
+
+def test_two_seats_may_retrieve_the_same_texts_from_a_folder_and_its_index(server, capitals, atlas):
+    podium_command("index", atlas, "--embedder", "openai/bag")
+    seats = [{"model": f"openai/{n}", "rag": {"corpus": n}} for n in ("atlas", "atlas.index")]
+    assert play(capitals, seats, n=3).complete

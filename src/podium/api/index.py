@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -93,6 +94,9 @@ class _Bill:
 
 
 def build_index(file: str, settings: IndexSettings) -> IndexResult:
+    if not file.strip():  # An empty variable would mean the whole of the working folder.
+        raise InputError("Name a question file, or a folder of text documents.")
+    file = os.path.expanduser(file)  # noqa: PTH111 - It never raises.
     path = settings.out or Path(f"{Path(file).resolve().stem}.index")
     if path.exists() and not is_index(path):
         raise InputError(f"{path} is there already, and is not an index. Choose another --out.")

@@ -16,6 +16,12 @@ from podium.text import count_of
 logger = logging.getLogger("podium")
 
 
+def _corpus(source: object) -> str:
+    if not (name := str(source).strip()):
+        raise ValueError("should be a question file, an index, or a folder of text documents")
+    return name
+
+
 class SplitSettings(QuestionSettings):
     split: Annotated[Split, BeforeValidator(parse_split)] | None = None
 
@@ -23,7 +29,7 @@ class SplitSettings(QuestionSettings):
 class RagSettings(SplitSettings):
     rag: bool = False
     rag_k: RagK | None = None
-    rag_corpus: Annotated[Name, BeforeValidator(str)] | None = None
+    rag_corpus: Annotated[str, BeforeValidator(_corpus)] | None = None
     embedder: Name | None = None
     search: Literal["auto", "exact", "hnsw"] = "auto"
 

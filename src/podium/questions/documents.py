@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Generator
 from pathlib import Path
 
@@ -11,9 +12,14 @@ from podium.text import count_of, listed, well_formed
 
 logger = logging.getLogger("podium")
 
-_NOT_TEXT = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")
+_NOT_TEXT = (
+    *(b"%PDF-", b"{\\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
+    *(b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b"),
+)
 _SHOWN = 3
 _RUN_MARK = "journal.sqlite"
+# They may hold keys, which must reach no service, prompt or run folder.
+_SETTINGS = re.compile(r"podium\.ya?ml|.*\.env", re.IGNORECASE)
 
 
 def read_documents(path: Path) -> Generator[tuple[str, str], None, None]:
@@ -24,7 +30,7 @@ def read_documents(path: Path) -> Generator[tuple[str, str], None, None]:
     unread: list[str] = []
     try:
         for file in _visible_files(path):
-            name = well_formed(file.relative_to(path).as_posix())
+            name = _name_in(path, file)
             try:
                 text = _read_document(file)
             except InputError:
@@ -32,21 +38,35 @@ def read_documents(path: Path) -> Generator[tuple[str, str], None, None]:
             else:
                 yield name, text
     finally:
-        if unread:
-            shown = unread[:_SHOWN] + ["others"] * (len(unread) > _SHOWN)
-            files = count_of(len(unread), "file")
-            logger.warning("Left out %s that cannot be read as text: %s.", files, listed(shown))
+        _warn_left_out(unread, "file", "that cannot be read as text")
+
+
+def _warn_left_out(names: list[str], noun: str, why: str) -> None:
+    if names:
+        shown = sorted(names)[:_SHOWN] + ["others"] * (len(names) > _SHOWN)
+        logger.warning("Left out %s %s: %s.", count_of(len(names), noun), why, listed(shown))
+
+
+def _name_in(folder: Path, path: Path) -> str:
+    return well_formed(path.relative_to(folder).as_posix())
 
 
 def _visible_files(folder: Path) -> list[Path]:
-    files = []
-    for parent, folders, names in os.walk(folder):
+    files: list[Path] = []
+    closed: list[Path] = []
+    walk = os.walk(folder, onerror=lambda error: closed.append(Path(error.filename)))
+    for parent, folders, names in walk:
         if _RUN_MARK in names:  # A run's own files hold the answers.
             folders.clear()
             continue
         folders[:] = [name for name in folders if not name.startswith(".")]
+        closed += filter(os.path.islink, (Path(parent, name) for name in folders))
         files += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(filter(os.path.isfile, files), key=lambda file: file.parts)
+    settings = [file for file in files if _SETTINGS.fullmatch(file.name)]
+    _warn_left_out([_name_in(folder, one) for one in closed], "folder", "behind a link or a lock")
+    _warn_left_out([_name_in(folder, one) for one in settings], "file", "that may hold keys")
+    documents = filter(os.path.isfile, set(files).difference(settings))
+    return sorted(documents, key=lambda file: file.parts)
 
 
 def _read_document(path: Path) -> str:

@@ -15,7 +15,9 @@ from podium.retrieval.records import Hit
 MOST_CHUNK_TOKENS = 256
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _WORD = re.compile(r"[^\W_]")
-_HEADING = re.compile(r"#{1,6} .{1,120}|.{0,60}[^\W_]")
+# As Markdown and reStructuredText mark one, and as plain text does not.
+_HEADING = re.compile(r"#{1,6} .{1,120}|([-=~^*#]{3,}\n)?.{1,120}\n[-=~^*#]{3,}")
+_SHORT_LINE = re.compile(r".{0,60}[^\W_]")
 # Where a long paragraph is divided, best first.
 _BREAKS = tuple(map(re.compile, (r"[.!?][\"'”’)]?\s+|[。！？]", r"\n", r"\s+")))
 
@@ -58,8 +60,12 @@ def document_chunks(name: str, text: str, fits: Callable[[str], bool]) -> Iterat
     ]
     heading = ""
     for number, paragraph in enumerate(paragraphs, 1):
-        if not heading and number < len(paragraphs) and _HEADING.fullmatch(paragraph):
-            heading = f"{paragraph}\n"
+        # A run of short lines is a list, and not a stack of headings.
+        is_heading = _HEADING.fullmatch(paragraph) or (
+            not heading and _SHORT_LINE.fullmatch(paragraph)
+        )
+        if is_heading and number < len(paragraphs):
+            heading += f"{paragraph}\n"
             continue
         yield from (Chunk(piece, name) for piece in _pieces(heading + paragraph, fits))
         heading = ""

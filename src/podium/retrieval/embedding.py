@@ -23,7 +23,7 @@ from podium.retrieval.cache import VectorCache
 from podium.retrieval.chunks import Chunk
 from podium.retrieval.index import Index
 from podium.retrieval.records import EmbedderRecord
-from podium.text import count_of
+from podium.text import count_of, shorten
 
 logger = logging.getLogger("podium")
 
@@ -156,7 +156,7 @@ class _Filling:
                 if is_too_large and len(texts) > 1:
                     break
                 if failure.cause != Cause.OVERFLOW or len(sent[0]) < _SHORTEST_CUT:
-                    self._failure = self._failure or failure
+                    self._failure = self._failure or _with_text(failure, texts)
                     return
                 self._cut.update(texts)
                 sent = [sent[0][: len(sent[0]) // 2]]
@@ -185,6 +185,13 @@ class _Filling:
             self._cut.add(text)
             kept = kept[: max(1, len(kept) * window // tokens)]
         return kept
+
+
+def _with_text(failure: Failure, texts: list[str]) -> Failure:
+    """Trying again does not get past a text that is refused, so the user has to find it."""
+    if failure.cause != Cause.REJECTED:
+        return failure
+    return replace(failure, message=f"{failure.message} It was sent: {shorten(texts[0], 80)!r}.")
 
 
 def _request(purpose: Purpose, texts: Sequence[str]) -> Request:

@@ -40,7 +40,7 @@ class Retriever:
 
     def stand_ins(self, setup: RetrievalSetup) -> list[str]:
         """As many texts as would be retrieved, spread over the corpus, to size a prompt by."""
-        chunks = self._corpora[setup]
+        chunks = self._corpora.get(setup, ())  # A resumed run reads only the corpora it needs.
         return [chunk.text for chunk in chunks[:: max(1, len(chunks) // setup.k)][: setup.k]]
 
     async def retrieve(self, trial: Trial, setup: RetrievalSetup) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from podium.contests.quiz.answers import Slot
 from podium.contests.quiz.setup import QuizSetup
 from podium.engine.reader import JournalReader
+from podium.judging.lexical.question_form import without_opener
 from podium.questions.split import answer_texts, normalised
 from podium.records import Question
 from podium.report import figures
@@ -19,6 +20,9 @@ from podium.text import count_of, listed
 
 _BRACKETS = re.compile(r"\([^()]*\)")
 _ARTICLE = re.compile(r"^(the|an?) ")
+_POSSESSIVE = re.compile(r"['’]s\b", re.IGNORECASE)
+# A table's bar, and each character of Chinese and Japanese, which put no spaces between words.
+_WORD_OF_ITS_OWN = re.compile("[|\u3040-\u30ff\u3400-\u9fff]")
 # A shorter question may turn up in a document by chance.
 _QUOTED_WORDS = 5
 
@@ -36,7 +40,7 @@ class RetrievalGain:
     p: float
     # The share of questions whose answer was in what was retrieved.
     answer_in_context: float | None
-    # How many questions a retrieved document holds word for word.
+    # How many questions the retrieved texts hold word for word.
     quoted: int
     # For each question: embedding it, and searching.
     seconds: float | None
@@ -57,20 +61,30 @@ def stored_hits(journal: JournalReader, setup: QuizSetup, slot: Slot) -> tuple[H
 
 def holds_answer(hits: Sequence[Hit], question: Question) -> bool:
     """As whole words, with or without an article and what is in brackets."""
-    texts = [f" {normalised(hit.text)} " for hit in hits]
+    texts = [f" {_words(hit.text)} " for hit in hits]
     forms = {
-        _ARTICLE.sub("", normalised(form))
-        for answer in answer_texts(question)
+        _ARTICLE.sub("", _words(form))
+        for answer in map(without_opener, answer_texts(question))
         for form in (answer, _BRACKETS.sub(" ", answer))
     }
     return any(f" {form} " in text for form in forms if form.strip() for text in texts)
 
 
-def _quotes(hits: Sequence[Hit], question: Question) -> bool:
-    """Documents are not filtered as question files are, since a FAQ may be what is tested."""
-    words = normalised(question.text)
-    texts = "\n".join(hit.text for hit in hits)
-    return len(words.split()) >= _QUOTED_WORDS and words in normalised(texts)
+def _quotes(hits: Sequence[Hit], question: Question, *, are_questions: bool) -> bool:
+    """Documents are not filtered as question files are, since a FAQ may be what is tested.
+
+    Past questions are, but one with words added or its columns swapped gets through.
+    """
+    words = _words(question.text)
+    if len(words.split()) < _QUOTED_WORDS:
+        return False
+    if are_questions:
+        return holds_answer([hit for hit in hits if words in _words(hit.text)], question)
+    return words in _words("\n".join(hit.text for hit in hits))
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORD_OF_ITS_OWN.sub(r" \g<0> ", normalised(_POSSESSIVE.sub("", text))).split())
 
 
 def retrieval_gains(
@@ -91,7 +105,9 @@ def retrieval_gains(
             ci=(-pair.ci[1], -pair.ci[0]),
             p=pair.p,
             answer_in_context=helped / len(found) if found else None,
-            quoted=0 if retrieval.are_questions else sum(_quotes(one.hits, q) for q, one in found),
+            quoted=sum(
+                _quotes(one.hits, q, are_questions=retrieval.are_questions) for q, one in found
+            ),
             seconds=math.fsum(one.seconds for _, one in found) / len(found) if found else None,
             index_seconds=math.fsum(one.index_seconds for _, one in found),
             k=min(retrieval.k, retrieval.chunks),
@@ -127,7 +143,7 @@ def gains_table(gains: Sequence[RetrievalGain]) -> Table:
 def _doubts(gains: Sequence[RetrievalGain]) -> Iterator[str]:
     for g in (gain for gain in gains if gain.quoted):
         yield (
-            f"The documents shown to {g.name} hold {count_of(g.quoted, 'question')} word for "
+            f"The texts shown to {g.name} hold {count_of(g.quoted, 'question')} word for "
             "word. If that is a copy of the test, the gain is overstated."
         )
 
