@@ -102,3 +102,30 @@ def test_a_markdown_fence_is_not_a_row(write):
     fenced = read_answer_columns(write("fenced.csv", f"```csv\n{table}```\n"))
     assert [row.answers for row in fenced.rows] == [("A", "B", "A"), ("C", "C", "D")]
     assert read_truth(write("truth.csv", "```\nmodel,score\np,2\nq,1\n```")) == {"p": 2, "q": 1}
+
+
+def test_true_scores_on_two_scales_are_refused(write):
+    with pytest.raises(InputError, match=r"row 2: '1,234' may be 1234 or 1\.234"):
+        read_truth(write("t.csv", 'model,score\na,"1,234"\nb,987\n'))
+    with pytest.raises(InputError, match="truth, b: '85' has no % sign"):
+        read_truth({"a": "90%", "b": 85})
+    german = write("t.csv", "model;score\na;1,234\nb;2\nc;0,5\n")
+    assert read_truth(german) == {"a": 1.234, "b": 2, "c": 0.5}
+
+
+def test_truth_may_be_a_column_of_names_or_of_scores():
+    assert read_truth(pandas.Series(["b", "a"], [5, 2])) == {"b": -1, "a": -2}
+    assert read_truth(pandas.Series({"a": 1, "b": 2})) == {"a": 1, "b": 2}
+
+
+def test_an_instruction_is_sent_with_its_input(write):
+    read = read_prompts(write("p.csv", "id,instruction,input\n1,Translate,Hallo\n2,Greet,\n"))
+    assert [question.text for question in read.questions] == ["Translate\n\nHallo", "Greet"]
+    assert read.notes == read.warnings == []
+
+
+def test_columns_that_are_not_sent_are_named(write):
+    read = read_prompts(write("p.csv", "question,text,empty\nSum it up,An article,\n"))
+    assert read.notes[0].startswith("Not sent to the models: 'text'.")
+    read = read_prompts(write("p.csv", "system,prompt,image\nBe brief,What is this?,a.png\n"))
+    assert read.warnings[0].startswith("Not sent to the models: 'system' and 'image'.")

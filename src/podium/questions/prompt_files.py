@@ -1,6 +1,7 @@
 """Reads prompts that have no answers: a table, or a text file with one on each line."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from podium.errors import InputError
 from podium.questions import limits
-from podium.questions.answer_columns import answer_text, skipped_warnings
+from podium.questions.answer_columns import ID_NAMES, answer_text, skipped_warnings
 from podium.questions.cells import Cell, unpack
 from podium.questions.columns import (
     NAMES,
@@ -25,8 +26,11 @@ from podium.questions.encoding import read_text
 from podium.questions.formats.grid import Skipped
 from podium.questions.tables import Row, Table, read_table
 from podium.records import Question
+from podium.text import listed, shorten
 
 PROMPT_ROLES = ("prompt", "question", "context", "choices", "category")
+# Without these, a prompt is not the one that its author meant.
+_PART_OF_A_PROMPT = re.compile(r"system(?:prompt|message)?|(?:image|picture|audio|video)(?:s|url)?")
 
 
 class PromptFile(NamedTuple):
@@ -51,7 +55,7 @@ def read_prompts(
     questions = []
     for row in table.rows:
         text, context, category = (
-            "".join(answer_text(row.cells[at]) for at in places[role])
+            "\n\n".join(filter(None, (answer_text(row.cells[at]) for at in places[role])))
             for role in ("question", "context", "category")
         )
         choices = _choices([row.cells[at] for at in places["choices"]])
@@ -65,7 +69,14 @@ def read_prompts(
             )
     if not questions:
         raise InputError(" ".join([f"{table.name} has no prompts.", *skipped_warnings(table)]))
-    return PromptFile(table.name, _with_ids(questions), table.notes, skipped_warnings(table))
+    notes, warnings = list(table.notes), skipped_warnings(table)
+    if unsent := _unsent(table, places):
+        is_missed = any(_PART_OF_A_PROMPT.fullmatch(plain_name(name)) for name in unsent)
+        (warnings if is_missed else notes).append(
+            f"Not sent to the models: {listed([repr(shorten(name, 40)) for name in unsent])}. "
+            "--columns context=NAME sends a column, and --system TEXT a system prompt."
+        )
+    return PromptFile(table.name, _with_ids(questions), notes, warnings)
 
 
 def _open(source: str | Path | Sequence[str], given: Mapping[str, str], sheet: str | None) -> Table:
@@ -96,7 +107,22 @@ def _find_columns(table: Table, given: Mapping[str, str]) -> dict[str, tuple[int
     if not places["question"]:
         problem = "has no column that is recognised as the prompt"
         raise layout_error(table, problem, "--columns prompt=NAME")
+    if "question" not in given and plain_name(table.columns[places["question"][0]]) == "input":
+        # Alpaca's layout: the input is what the instruction is about, and is often empty.
+        taken = {at for found in places.values() for at in found}
+        places["question"] = named_column(table, ["instruction"], taken) + places["question"]
     return places
+
+
+def _unsent(table: Table, places: Mapping[str, tuple[int, ...]]) -> list[str]:
+    sent = {at for found in places.values() for at in found}
+    return [
+        name
+        for at, name in enumerate(table.columns)
+        if at not in sent
+        and plain_name(name) not in ("", *ID_NAMES)
+        and any(row.cells[at] for row in table.rows)
+    ]
 
 
 def _choices(cells: Sequence[Cell]) -> tuple[str, ...] | None:

@@ -1,6 +1,7 @@
 """Reads what a person knows about answers to be ranked: labels for rows, and true scores."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ _SCORE_NAMES = ("truescore", "score", "accuracy", "truth")
 _RANK_NAMES = ("truerank", "rank", "place", "position")
 # Spreadsheets cut long cells, so a prompt is recognised by its start.
 _PROMPT_CHARACTERS = 2000
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 def read_labels(source: Any, rows: Sequence[AnswerRow]) -> dict[int, str]:
@@ -44,9 +46,9 @@ def read_truth(source: Any) -> dict[str, float]:
     """Each model's true score, higher for better. A plain list of models is best first."""
     if isinstance(source, str | Path):
         name, pairs = str(source), _truth_in(_open(source, _MODEL_NAMES))
-    elif hasattr(source, "items"):
-        name = "truth"
-        pairs = [(str(model), _number(str(v), f"truth, {model}")) for model, v in source.items()]
+    elif hasattr(source, "items") and not _is_column_of_names(source):
+        scores = _numbers([(f"truth, {model}", str(score)) for model, score in source.items()])
+        name, pairs = "truth", list(zip(map(str, source.keys()), scores, strict=True))
     else:
         name, pairs = "truth", [(str(model), -at) for at, model in enumerate(source, 1)]
     truth: dict[str, float] = {}
@@ -57,6 +59,12 @@ def read_truth(source: Any) -> dict[str, float]:
     if not truth:
         raise InputError(f"{name} lists no models.")
     return truth
+
+
+def _is_column_of_names(source: Any) -> bool:
+    """As is `frame["model"]`, which is read as a list."""
+    is_numbered = hasattr(source, "iloc") and source.index.dtype.kind == "i"
+    return is_numbered and all(isinstance(value, str) for value in source)
 
 
 def _open(path: str | Path, names: Sequence[str]) -> Table:
@@ -136,10 +144,25 @@ def _truth_in(table: Table) -> list[tuple[str, float]]:
     if not models or not values:
         error = layout_error(table, "needs a column named model, and one named score or rank")
         raise InputError(str(error).rpartition("\n")[0])
-    return [
-        (model, sign * _number(value, f"{table.name}, row {row.number:,}"))
-        for model, value, row in zip(models, values, table.rows, strict=True)
-    ]
+    places = (f"{table.name}, row {row.number:,}" for row in table.rows)
+    numbers = _numbers(list(zip(places, values, strict=True)))
+    return [(model, sign * number) for model, number in zip(models, numbers, strict=True)]
+
+
+def _numbers(cells: Sequence[tuple[str, str]]) -> list[float]:
+    """From each cell's place and text. Cells on two scales would be put in a wrong order."""
+    numbers = [_number(text, where) for where, text in cells]
+    texts = [text for _, text in cells]
+    in_percent = any(text.endswith("%") for text in texts)
+    has_decimal_comma = any("," in text and not _THOUSANDS.fullmatch(text) for text in texts)
+    is_comma_clear = has_decimal_comma or all("," in text for text in texts)
+    for (where, text), number in zip(cells, numbers, strict=True):
+        if in_percent and number > 1 and not text.endswith("%"):
+            raise InputError(f"{where}: {text!r} has no % sign, and other scores have one.")
+        if _THOUSANDS.fullmatch(text) and not is_comma_clear:
+            whole, decimal = text.replace(",", ""), text.replace(",", ".")
+            raise InputError(f"{where}: {text!r} may be {whole} or {decimal}. Write one of those.")
+    return numbers
 
 
 def _number(text: str, where: str) -> float:
