@@ -1,6 +1,7 @@
 """Finds answers that exist already: in a file, in memory, in a run, or by simulation."""
 
 import logging
+import re
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
@@ -26,6 +27,8 @@ from podium.records import Question
 
 logger = logging.getLogger("podium")
 
+_OPTION = re.compile(r"\n[A-Z]\. ")
+
 
 class Source(NamedTuple):
     answers: AnswerColumns
@@ -47,6 +50,7 @@ def read_source(source: Any, settings: RankSettings) -> Source:
         answers = read_answer_columns(source, settings.columns, settings.sheet)
     elif hasattr(source, "items"):
         answers = answer_columns_of(source, settings.columns)
+        _check_indexes(source, settings.labels)
     else:
         raise InputError(
             "Answers are a file's or a run's path, a pandas frame, or a dict with a list for "
@@ -55,6 +59,16 @@ def read_source(source: Any, settings: RankSettings) -> Source:
     for note in answers.notes:
         logger.info(note)
     return Source(answers, "table")
+
+
+def _check_indexes(answers: Any, labels: Any) -> None:
+    """Labels go by position, where pandas would line them up by index."""
+    indexes = [column.index for _, column in answers.items() if hasattr(column, "iloc")]
+    if indexes and hasattr(labels, "iloc") and not labels.index.equals(indexes[0]):
+        raise InputError(
+            "The labels and the answers have different indexes, so their rows may not match. "
+            "Line them up with labels.reindex(answers.index), or give a list."
+        )
 
 
 def _simulated(seed: int) -> Source:
@@ -79,7 +93,16 @@ def _read_run(run: Path) -> Source:
             str(run), list(setup.models), rows, earlier.labels, warnings=list(setup.notes)
         )
         origin: Origin = "replies" if setup.origin == "replies" else "table"
-        return Source(answers, origin, earlier.truth, earlier.truth_source)
+        asked = [_with_options(row) for row in rows] if origin == "replies" else []
+        return Source(answers, origin, earlier.truth, earlier.truth_source, asked)
+
+
+def _with_options(row: AnswerRow) -> Question:
+    """The run keeps a question as one text, and a label may name one of its options."""
+    start = row.prompt.rfind("\nA. ")
+    is_lettered = start >= 0 and all(len(answer) <= 1 for answer in row.answers)
+    options = _OPTION.split(row.prompt[start:])[1:] if is_lettered else []
+    return Question("", row.prompt, (), choices=tuple(options), row=row.number)
 
 
 def _read_quiz(journal: JournalReader, manifest: Manifest) -> Source:

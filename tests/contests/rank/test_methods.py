@@ -222,8 +222,8 @@ def test_another_way_to_write_the_same_answers_is_pointed_out(style):
 
 def test_signs_and_negations_are_not_taken_for_spellings():
     for column in (["5", "-5", ".5", "50"], ["C", "C++", "C#", "not C"]):
-        assert not odd_spellers(Answers(list("wxyz"), [column] * 30))
-    assert odd_spellers(Answers(list("xyz"), [["b", "B", "B"]] * 30)) == {"x": ("b", "B")}
+        assert not odd_spellers("wxyz", [column] * 30)
+    assert odd_spellers("xyz", [["b", "B", "B"]] * 30) == {"x": ("b", "B")}
 
 
 def test_numbers_with_units_are_discrete():
@@ -352,3 +352,15 @@ def test_answers_of_one_word_agree_among_free_text():
 def test_a_short_majority_beats_a_wordy_minority():
     row = ["Paris", "paris", "Paris.", "the old city of Lyon", "the old city of Lyon"]
     assert with_common_bigrams(Answers(list("vwxyz"), [row])).tolist() == [[1, 1, 1, 0, 0]]
+
+
+def test_a_label_is_known_as_a_spreadsheet_or_a_person_writes_it():
+    rows = [["1200", "12", "5"], ["7", "-7", "70"], ["B", "A", "C"], ["1.0", "1", "not 1"]]
+    labels = dict(enumerate(["$1,200", "7.0", "(b).", "1.0"]))
+    assert Answers("xyz", rows, labels).matches_label.tolist() == [[True, False, False]] * 4
+
+
+def test_labels_that_are_a_row_out_bring_a_warning():
+    answers = {name: [*range(29), name] for name in "xyz"}
+    shifted = {row: row + (row > 1) for row in range(12)}
+    assert any("10 of the 12 labels match no" in w for w in quick(answers, labels=shifted).warnings)

@@ -151,6 +151,11 @@ def test_columns_can_be_named(table):
             {},
             "indexes",
         ),
+        (
+            pandas.DataFrame({name: [1, 2] for name in "abc"}),
+            {"labels": pandas.Series([2, 1], [1, 0])},
+            "labels and the answers have different indexes",
+        ),
         ("answers.csv", {"trials": 3}, "--trials needs --simulate"),
     ],
 )
@@ -315,3 +320,12 @@ def test_models_that_do_not_know_do_not_outvote_one_that_does(prompts):
     for blank in ("I'm sorry, I don’t know.", "N/A", "ERROR: 429"):
         as_table = podium.rank(frame.replace("I'm sorry, I don’t know.", blank), **QUICK)
         assert any(f"On 25 rows, several models give {blank!r}" in w for w in as_table.warnings)
+
+
+def test_a_label_may_name_an_option_when_a_ranking_is_ranked_again(folder):
+    (folder / "q.csv").write_text("question,A,B,answer\nCapital of Peru?,Oslo,Lima,B\n")
+    said = {"x": "A", "y": "A", "z": "B"}
+    models = {name: lambda category, clue, text=text: text for name, text in said.items()}
+    first = podium.rank(podium.quiz("q.csv", models, report=False).run, **QUICK)
+    again = podium.rank(first.run, labels=["Lima"], **QUICK)
+    assert {s.name: s.score for s in again.contestants} == {"z": 1, "x": 0, "y": 0}

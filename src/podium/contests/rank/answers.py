@@ -1,6 +1,5 @@
 """The answers to be ranked, as text and as numbers."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from podium.contests.rank import kinds
+from podium.contests.rank.spellings import as_in_row
 from podium.errors import InputError
 from podium.text import count_of, listed
 
@@ -51,11 +51,10 @@ class Answers:
 
     @cached_property
     def matches_label(self) -> npt.NDArray[np.bool_]:
-        """Labels are typed by people, so case is ignored unless some answer matches as typed."""
         matches = np.zeros(self.codes.shape, np.bool_)
         for place, label in self.labels.items():
             row = self.rows[place]
-            spelt = label if label in row else _respelt(label, row)
+            spelt = as_in_row(label, row)
             matches[place] = [cell == spelt for cell in row]
         return matches
 
@@ -84,8 +83,3 @@ def check_shape(models: Sequence[str], rows: int) -> None:
             f"{count_of(len(models), 'model')} can be ranked on at most {most_rows:,} rows, "
             f"and there are {rows:,}. Use a sample of them."
         )
-
-
-def _respelt(label: str, row: Sequence[str]) -> str:
-    alike = Counter(cell for cell in sorted(row) if cell.casefold() == label.casefold())
-    return alike.most_common(1)[0][0] if alike else label

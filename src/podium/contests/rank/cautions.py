@@ -24,6 +24,7 @@ _LOW_AGREEMENT = 0.3
 # A model that has become the key seems to make this share of the next one's mistakes.
 _KEY_ERRORS = 0.2
 _TELLING_REWORDINGS = 0.05
+_FEWEST_LABELS = 10
 
 FREE_TEXT = (
     "These answers are free text, where consensus is not quality: a model that words things its "
@@ -60,11 +61,7 @@ def about_the_data(answers: Answers, agreement: Array) -> list[str]:
     warnings = [] if answers.is_labelled.all() else _about_agreement(answers, agreement)
     if answers.is_discrete:
         warnings += _about_spelling(answers) or _about_wording(answers)
-    if answers.is_discrete and len(answers.labels) > 2 and not answers.matches_label.any():
-        warnings.append(
-            "No label matches any model's answer, so every model is wrong on the labelled rows. "
-            "Check that the labels are written as the answers are."
-        )
+        warnings += _about_the_labels(answers)
     if len(answers.rows) < FEWEST_ROWS:
         warnings.append(
             f"With only {count_of(len(answers.rows), 'row')}, the order is a guess and its "
@@ -110,7 +107,7 @@ def about_the_fit(
 
 
 def _about_spelling(answers: Answers) -> list[str]:
-    odd = odd_spellers(answers)
+    odd = odd_spellers(answers.models, answers.rows)
     if not odd:
         return []
     own, usual = (shorten(text, 40) for text in next(iter(odd.values())))
@@ -133,6 +130,17 @@ def _about_wording(answers: Answers) -> list[str]:
         f"Some answers may be one answer in other words, as {short!r} and {long!r}. They count "
         "as disagreeing, so as in free text, a model that words things its own way ranks too "
         "low. Compare --evaluator overlap, which gives them part of the credit."
+    ]
+
+
+def _about_the_labels(answers: Answers) -> list[str]:
+    """Labels for the wrong rows, or in other terms than the answers, match little."""
+    count, matched = len(answers.labels), int(answers.matches_label.any(axis=1).sum())
+    if count < (_FEWEST_LABELS if matched else 3) or 2 * matched >= count:
+        return []
+    return [
+        f"{count - matched:,} of the {count:,} labels match no model's answer, so every model is "
+        "wrong there. Check that the labels are on the right rows, and written as the answers are."
     ]
 
 
