@@ -62,3 +62,16 @@ def test_an_export_never_overwrites_questions(folder):
     with pytest.raises(podium.InputError, match="holds something else"):
         exported("out.jsonl", folder)
     assert (folder / "out.jsonl").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("answer", "target"),
+    [
+        ("What is Paris?", "What is Paris?"),
+        ("Who were the Wrights", "Who were the Wrights?"),
+        ("What's My Line?", "What is What's My Line?"),
+    ],
+)
+def test_an_answer_is_made_a_question_only_once(folder, answer, target):
+    (folder / "q.csv").write_text(f"question,answer\nA clue,{answer}", encoding="utf-8")
+    assert exported("q.csv", folder, style="jeopardy")[0][-1] == target

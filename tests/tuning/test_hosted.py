@@ -83,8 +83,34 @@ def test_a_job_that_never_began_is_started_by_the_next_try(clues, service):
 
 
 def test_the_same_task_is_paid_for_once(clues, service):
-    assert [tune_amy(clues, seed=seed).version for seed in (0, 0, 1)] == [1, 1, 2]
+    made = [tune_amy(clues, seed=seed) for seed in (0, 0, 1, 0, 0)]
+    assert [(one.version, one.job[-1]) for one in made] == list(
+        zip((1, 1, 2, 3, 3), "00100", strict=True)
+    )
     assert len(service.jobs) == 2
+
+
+def test_a_parameter_for_playing_starts_no_job_and_stops_none(clues, service):
+    def tune_at(heat):
+        return tune_amy(clues, {"model": "openai/base", "params": {"temperature": heat}})
+
+    service.refusals["GET /fine_tuning/jobs/ftjob-0"] = (503, "Busy")
+    assert not tune_at(0).complete
+    service.refusals.clear()
+    assert [tune_at(heat).version for heat in (0.5, 1)] == [1, 2]
+    podium.quiz(clues, "amy", n=1, report=False)
+    assert (len(service.jobs), service.chats[-1]["temperature"]) == (1, 1)
+
+
+def test_going_back_to_earlier_settings_never_drops_a_running_job(clues, service):
+    tune_amy(clues)
+    tune_amy(clues, seed=1)
+    service.refusals["GET /fine_tuning/jobs/ftjob-2"] = (404, "No such job")
+    assert "To give it up, cancel its job" in tune_amy(clues, seed=2).warnings[0]
+    with pytest.raises(podium.InputError, match="seed was 2, now 0"):
+        tune_amy(clues)
+    service.refusals.clear()
+    assert tune_amy(clues, seed=2).job == "ftjob-2"
 
 
 def test_a_price_that_is_corrected_later_is_kept(clues, service):

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 import torch
@@ -120,6 +121,18 @@ def test_a_tuned_seat_is_not_its_base_and_notices_a_changed_base(tune_tiny, fold
     save_tiny_model(folder / "base", seed=1)
     Lineup(None).contestants(["amy"], Defaults())
     assert "have changed since amy@1 was tuned" in caplog.text
+
+
+def test_earlier_weights_are_used_again_unless_they_are_gone(tune_tiny, monkeypatch):
+    first, _ = tune_tiny(n=2, epochs=1), tune_tiny(n=3, epochs=1)
+    with monkeypatch.context() as patch:
+        patch.delattr(lora, "train")
+        again = tune_tiny(n=2, epochs=1)
+    assert again.version == 3
+    torch.testing.assert_close(adapter_of(again), adapter_of(first), rtol=0, atol=0)
+    for result in (first, again):
+        shutil.rmtree(result.run / "adapter")
+    assert adapter_of(tune_tiny(n=2, epochs=1))
 
 
 def test_a_listed_tuned_seat_stays_local_unless_it_has_its_own_endpoint(tune_tiny, folder):

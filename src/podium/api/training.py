@@ -4,14 +4,13 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import Any
 
 import msgspec
 
 from podium.api.loop import run_to_end
 from podium.contests.tuning.result import TuneResult, summarize
 from podium.engine.contestant import Contestant
-from podium.errors import InputError, ModelError, StorageError, TransientError, missing_extra
+from podium.errors import Cause, InputError, ModelError, StorageError, TransientError, missing_extra
 from podium.models.endpoint import Endpoint
 from podium.models.services import SERVICES
 from podium.report.figures import dollars
@@ -19,7 +18,7 @@ from podium.tuning import hosted
 from podium.tuning.examples import Examples
 from podium.tuning.progress import TuningProgress, shown
 from podium.tuning.record import Outcome, Task, TunedRecord
-from podium.tuning.store import STATE_NAME, Store, Tuned, read_file, write_file
+from podium.tuning.store import ADAPTER_NAME, STATE_NAME, Store, Tuned, read_file, write_file
 
 logger = logging.getLogger("podium")
 
@@ -54,17 +53,23 @@ class Training:
         return None if tokens is None else tokens * self.price / 1e6
 
     def finished_before(self) -> Tuned | None:
-        """The newest version, if this very task made it."""
-        newest = self.store.find(self.name)
-        return newest if newest and newest.record.task == self.draft.task else None
+        """The newest version that was trained in just this way, and still has its weights."""
+        task = self.draft.task
+        for version in reversed(self.store.versions(self.name)):
+            tuned = self.store.version(self.name, version)
+            has_weights = task.is_hosted or (tuned.folder / ADAPTER_NAME).is_dir()
+            if has_weights and tuned.record.task.training == task.training:
+                return tuned
+        return None
 
     def run(self) -> TuneResult:
         if self.endpoint is None and not find_spec("peft"):
             raise missing_extra("Tuning an hf/ model", "tune")
         with self.store.holding(self.name):
             if tuned := self.finished_before():
+                newest = self._as_newest(tuned)
                 logger.info("%s was tuned in just this way, so nothing is trained.", tuned.label)
-                return self._publish(self._repriced(tuned))
+                return self._publish(self._repriced(newest))
             self._begin()
             try:
                 with shown(progress := TuningProgress()):
@@ -95,19 +100,39 @@ class Training:
     def _has_work(self) -> bool:
         return self._has_job or (self.store.workplace(self.name) / STATE_NAME).exists()
 
+    @property
+    def _way_out(self) -> str:
+        cancel = "cancel its job at the service and " if self._has_job else ""
+        return f"To give it up, {cancel}delete {self.store.workplace(self.name)}."
+
     def _begin(self) -> None:
         workplace, task = self.store.workplace(self.name), self.draft.task
         if not self._has_work:
             self._check_budget()
             self.store.abandon(self.name)
             write_file(workplace / _TASK_NAME, task)
-        elif changes := list(_changes(read_file(workplace / _TASK_NAME, Task), task)):
-            cancel = "cancel its job at the service and " if self._has_job else ""
+        else:
+            self._require_same_work()
+
+    def _require_same_work(self) -> None:
+        begun = read_file(self.store.workplace(self.name) / _TASK_NAME, Task)
+        if changes := list(_changes(begun, self.draft.task)):
             raise InputError(
                 f"Tuning {self.name} was started with other settings, and is unfinished:\n"
                 + "".join(f"  {change}\n" for change in changes)
-                + f"Restore them to go on. To give it up, {cancel}delete {workplace}."
+                + f"Restore them to go on. {self._way_out}"
             )
+
+    def _as_newest(self, tuned: Tuned) -> Tuned:
+        """The name is to mean what was asked for last, with the base's parameters as they are."""
+        draft, record = self.draft, tuned.record
+        is_newest = tuned.version == self.store.versions(self.name)[-1]
+        if is_newest and (record.task.params, record.api_of) == (draft.task.params, draft.api_of):
+            return tuned
+        if self._has_work:
+            self._require_same_work()
+        again = msgspec.structs.replace(record, task=draft.task, id=draft.id, api_of=draft.api_of)
+        return self.store.register_again(tuned, again)
 
     def _check_budget(self) -> None:
         if self.budget is None:
@@ -170,12 +195,15 @@ class Training:
     def _unfinished(self, error: ModelError) -> TuneResult:
         draft = summarize(Tuned(self.name, 0, self.store.workplace(self.name), self.draft))
         second = " It will not start a second job." if self._has_job else ""
+        # A service that has forgotten the job, or cannot list its jobs, will never let it go on.
+        is_lost = self._has_job and error.cause == Cause.NOT_FOUND
+        way_out = f" {self._way_out}" if is_lost else ""
         return replace(
             draft,
             complete=False,
             version=None,
             finding=f"{self.name} is not ready.",
-            warnings=[f"{error} {_GO_ON}{second}"],
+            warnings=[f"{error} {_GO_ON}{second}{way_out}"],
         )
 
     def _explain_refusal(self, error: ModelError) -> str:
@@ -186,13 +214,8 @@ class Training:
 
 
 def _changes(before: Task, now: Task) -> Iterator[str]:
-    def facts(task: Task) -> dict[str, Any]:
-        base = task.base
-        named = {"model": base.full_name, "endpoint": base.endpoint, "version": base.version}
-        return named | {"params": task.params} | msgspec.structs.asdict(task.recipe)
-
-    if before.examples != now.examples:
-        yield "the examples differ: the file, -n, --split, a filter or the prompt"
-    for (name, was), value in zip(facts(before).items(), facts(now).values(), strict=True):
-        if was != value:
+    for (name, was), value in zip(before.training.items(), now.training.values(), strict=True):
+        if was != value and name == "examples":
+            yield "the examples differ: the file, -n, --split, a filter or the prompt"
+        elif was != value:
             yield f"{name} was {was}, now {value}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ from podium.records import Message, Question, Request
 
 # Validation takes a tenth as many questions as training, up to this number.
 _MOST_VALIDATION = 100
+# An answer that is a question already. A title's verb has a capital, or an apostrophe.
+_OPENER = re.compile(r"(?i:who|what|where|when) (?:is|are|was|were) ")
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ def as_example(question: Question, wording: Prompts, style: Style, system: str |
         option = question.choices[ord(answer) - ord("A")]
         answer = option if style == "jeopardy" else f"{answer}. {option}"
     if style == "jeopardy":
-        answer = f"What is {answer.removesuffix('?')}?"
+        opener = "" if _OPENER.match(answer) else "What is "
+        answer = f"{opener}{answer.removesuffix('?')}?"
     elif prompt in (PLAIN, CHOICE):
         answer = f"Answer: {answer}"
     bare = replace(prompt, example=(), system=prompt.system if system is None else system)

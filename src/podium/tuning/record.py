@@ -10,6 +10,8 @@ from podium.models.base import ModelInfo
 from podium.records import Record
 
 FORMAT_VERSION = 1
+# Of an hf/ base. Other parameters count only when the result plays.
+_PARAMS_TRAINED_WITH = ("dtype", "tokenizer", "chat_template_kwargs")
 
 
 class Recipe(Record, frozen=True):
@@ -23,7 +25,7 @@ class Recipe(Record, frozen=True):
 
 
 class Task(Record, frozen=True):
-    """All that decides the result. Work that was broken off goes on only for an equal task."""
+    """All that decides the tuned model and how it plays."""
 
     base: ModelInfo
     recipe: Recipe
@@ -34,6 +36,19 @@ class Task(Record, frozen=True):
     @property
     def is_hosted(self) -> bool:
         return self.base.provider != "hf"
+
+    @property
+    def training(self) -> dict[str, Any]:
+        """What decides the weights, by the names that users know."""
+        base, params = self.base, {} if self.is_hosted else self.params
+        return {
+            "examples": self.examples,
+            "model": base.full_name,
+            "endpoint": base.endpoint,
+            "version": base.version,
+            **{name: params.get(name) for name in _PARAMS_TRAINED_WITH},
+            **msgspec.structs.asdict(self.recipe),
+        }
 
     @property
     def digest(self) -> str:

@@ -66,7 +66,9 @@ class Store:
         if at and wanted not in map(str, versions):
             known = listed([f"{name}@{version}" for version in versions])
             raise InputError(f"There is no {label}. {self.folder} has {known}.")
-        version = int(wanted) if at else versions[-1]
+        return self.version(name, int(wanted) if at else versions[-1])
+
+    def version(self, name: str, version: int) -> Tuned:
         folder = self.folder / name / str(version)
         if read_file(folder / _RECORD_NAME, _Stamp).format > FORMAT_VERSION:
             raise InputError(f"{folder} was made by a newer Podium. Upgrade to use it.")
@@ -105,6 +107,14 @@ class Store:
                 if path.name not in (_RECORD_NAME, ADAPTER_NAME) and path.is_file():
                     path.unlink()
         return Tuned(name, version, folder, record)
+
+    def register_again(self, tuned: Tuned, record: TunedRecord) -> Tuned:
+        """An earlier version's weights become the next version."""
+        self.abandon(tuned.name)
+        if (adapter := tuned.folder / ADAPTER_NAME).is_dir():
+            with writing_to(self.workplace(tuned.name)):
+                shutil.copytree(adapter, self.workplace(tuned.name) / ADAPTER_NAME)
+        return self.register(tuned.name, record)
 
     def amend(self, tuned: Tuned, record: TunedRecord) -> Tuned:
         write_file(tuned.folder / _RECORD_NAME, record)
