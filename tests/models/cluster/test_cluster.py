@@ -13,9 +13,12 @@ import podium
 from podium.api.tune import tune
 from podium.contests.quiz.answers import stored_answers
 from podium.engine.reader import read_journal
+from podium.errors import FatalError
 from podium.models import local_embedder
 from podium.models.cluster import connection, model
+from podium.models.hf import open_model
 from podium.models.hf.worker import WORKER
+from tests.models.hf.helpers import ask
 from tests.support import fake_openai
 from tests.support.runs import questions_sent, start, wait_until
 
@@ -127,11 +130,22 @@ def test_a_wrong_address_is_named(tiny, sums, monkeypatch):
             podium.quiz("sums.csv", tiny, cluster=f"127.0.0.1:{ours.getsockname()[1]}")
 
 
+async def test_a_scheduler_lost_between_calls_fails_the_next(cluster, tiny):
+    link = connection.Cluster(cluster.address)
+    seat = model.ClusterModel(open_model(tiny.removeprefix("hf/"), {}), link)
+    # As Dask does once it has given up on reconnecting.
+    await (await link._client()).close()
+    for call in (seat.complete(ask("Hi")), link.count_workers(), link.share("key", bytes)):
+        with pytest.raises(FatalError, match="Lost the Dask scheduler"):
+            await call
+    await seat.close()
+
+
 def test_a_killed_coordinator_resumes_with_or_without_the_cluster(
     cluster, tiny, sums, folder, not_here
 ):
     run, flags = folder / "run", ["--cluster", cluster.address, "--no-report"]
-    words = ["quiz", sums(48), "-m", tiny, "--max-tokens", 6, "--concurrency", 2, "--out", run]
+    words = ["quiz", sums(48), "-m", tiny, "--max-tokens", 6, "--concurrency", 1, "--out", run]
     with start(*words, *flags) as coordinator:
         try:
             wait_until(lambda: len(stored_calls(run)) > 8 or coordinator.poll() is not None)

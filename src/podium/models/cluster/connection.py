@@ -73,7 +73,10 @@ class Cluster:
 
     async def _client(self) -> Any:
         self._connecting = self._connecting or asyncio.create_task(self._connect())
-        return await asyncio.shield(self._connecting)
+        client = await asyncio.shield(self._connecting)
+        if client.status not in ("running", "connecting"):
+            raise self._lost()
+        return client
 
     async def _connect(self) -> Any:
         from distributed import Client

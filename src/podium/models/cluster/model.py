@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from podium.errors import ModelError
 from podium.models.base import Tokenizer
 from podium.models.cluster import tasks
 from podium.models.cluster.connection import Cluster
@@ -68,7 +67,7 @@ class ClusterModel:
         await asyncio.sleep(_GATHER_S)
         try:
             workers = await self._cluster.count_workers()
-        except ModelError:
+        except Exception:  # No call may be left waiting.
             workers = 0  # Each batch meets the same error, and tells its calls.
         calls, self._waiting = self._waiting, []
         for batch in _batches([call for call in calls if not call.outcome.done()], workers):
