@@ -1,6 +1,10 @@
 import json
 import random
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
+
+import pytest
 
 import podium
 from podium.engine.budget import Budget
@@ -13,6 +17,7 @@ from podium.engine.retries import RetryPolicy
 from podium.engine.trial import Trial
 from podium.models.base import ModelInfo
 from podium.records import Message, Reply, Request
+from tests.support.in_process import podium_command
 from tests.support.runs import add, query
 
 
@@ -91,3 +96,22 @@ def test_large_repeated_text_is_stored_once_and_reads_back(folder):
     assert length < 5000
     with read_journal(result.run) as journal:
         assert journal.request(key).messages[0].content.startswith(context + "\nWhat is")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM inputs WHERE position = 0",
+        "UPDATE trials SET key = key || 'x'",
+        "UPDATE calls SET cost = 'x'",
+        'UPDATE meta SET value = replace(value, \'"sizes":{"n\', \'"sizes":{"m\')',
+    ],
+    ids=["a question gone", "a seat unknown", "a cell's type", "a size unknown"],
+)
+def test_records_that_do_not_agree_are_named_as_damage(damage, sums, folder):
+    podium.quiz(sums(2), [add], out="run", report=False)
+    with closing(sqlite3.connect("run/journal.sqlite")) as connection, connection:
+        connection.execute(damage)
+    before = (folder / "run/journal.sqlite").read_bytes()
+    assert "The run in run is damaged" in podium_command("export", "run", expect=2).err
+    assert (folder / "run/journal.sqlite").read_bytes() == before

@@ -63,7 +63,7 @@ def read_series(folder: Path) -> Series | None:
         if stored["format"] > SERIES_FORMAT:
             raise InputError(f"{folder} was written by a newer version of Podium. Upgrade Podium.")
         return msgspec.convert(stored, Series)
-    except (msgspec.DecodeError, LookupError, TypeError) as error:
+    except (msgspec.DecodeError, LookupError, TypeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is damaged ({error}).") from None
 
 

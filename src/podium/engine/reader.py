@@ -11,11 +11,14 @@ import msgspec
 
 from podium.engine import schema
 from podium.engine.manifest import Manifest, check_continues
+from podium.errors import InputError
 from podium.records import Failure, Reply, Request
 
 T = TypeVar("T")
 _decode_reply = msgspec.json.Decoder(Reply).decode
 _decode_failure = msgspec.json.Decoder(Failure).decode
+# SQLite keeps no checksums, so a damaged cell may be missing, of another type, or not UTF-8.
+_UNREADABLE = (sqlite3.Error, msgspec.DecodeError, zlib.error, TypeError, UnicodeDecodeError)
 
 
 class StoredCall(NamedTuple):
@@ -90,7 +93,7 @@ class JournalReader:
             if row is None:
                 return None
             result = _decode_reply(row[0]) if row[0] else _decode_failure(row[1])
-        except (sqlite3.Error, msgspec.DecodeError) as error:
+        except _UNREADABLE as error:
             raise schema.explain(error, self.folder) from error
         return StoredCall(result, bool(row[2]))
 
@@ -158,11 +161,17 @@ class JournalReader:
     def _readable(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, msgspec.DecodeError, zlib.error) as error:
+        except _UNREADABLE as error:
             raise schema.explain(error, self.folder) from error
 
 
 @contextmanager
 def read_journal(folder: Path) -> Iterator[JournalReader]:
     with closing(schema.connect(folder, write=False)) as connection:
-        yield JournalReader(folder, connection)
+        try:
+            yield JournalReader(folder, connection)
+        except (LookupError, ValueError, TypeError, ArithmeticError) as error:
+            # Each record may be sound, and yet name a seat or a question that is gone.
+            raise InputError(
+                f"The run in {folder} is damaged (its records do not agree: {error!r})."
+            ) from error
