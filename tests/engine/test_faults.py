@@ -80,7 +80,8 @@ def test_the_models_own_faults_are_no_answer(serve, sums, answer, finish, cause)
 )
 def test_an_endpoint_that_dies_ends_the_run_after_few_calls(serve, sums, folder, outage):
     server = serve(respond=lambda _: outage if server.stats.answered.total() > 20 else None)
-    (folder / "podium.yaml").write_text("timeout_s: 0.3" if outage is STALL else "")
+    # Unlike timeout_s, this one does not count a pause of the whole process.
+    (folder / "podium.yaml").write_text("idle_timeout_s: 0.3" if outage is STALL else "")
     result = play(sums(2000), n="all", concurrency=4)
     (score,) = result.contestants
     assert not result.complete

@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 import podium
 from podium.errors import Cause, InputError
@@ -16,6 +16,10 @@ from tests.models.hf.helpers import CHAT_MODEL
 from tests.support.adapters import ask
 from tests.support.runs import command_json, query, wait_until
 
+FILES = (
+    *("model.safetensors", "config.json", "generation_config.json"),
+    *("tokenizer.json", "tokenizer_config.json"),
+)
 # A small window keeps an overlong prompt quick, and one thread suits a busy machine.
 MODELFILE = '''FROM ./weights
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
@@ -30,11 +34,10 @@ PARAMETER num_thread 1
 @pytest.fixture(scope="module")
 def address(require, tmp_path_factory):
     program, home = require("ollama"), tmp_path_factory.mktemp("ollama")
-    weights = snapshot_download(
-        CHAT_MODEL, allow_patterns=["model.safetensors", "*config.json", "tokenizer.json"]
-    )
-    # Ollama refuses the cache's links, since they lead out of the folder.
-    shutil.copytree(weights, home / "weights")
+    # Ollama refuses the cache's links. Other tests may have cached more files, which it would read.
+    (home / "weights").mkdir()
+    for name in FILES:
+        shutil.copy(hf_hub_download(CHAT_MODEL, name), home / "weights" / name)
     (home / "Modelfile").write_text(MODELFILE, encoding="utf-8")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
