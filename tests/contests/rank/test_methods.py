@@ -364,3 +364,10 @@ def test_labels_that_are_a_row_out_bring_a_warning():
     answers = {name: [*range(29), name] for name in "xyz"}
     shifted = {row: row + (row > 1) for row in range(12)}
     assert any("10 of the 12 labels match no" in w for w in quick(answers, labels=shifted).warnings)
+
+
+def test_columns_of_grades_beside_the_answers_are_pointed_out():
+    answers, _ = simulated(models=4)
+    grades = {f"{name}_ok": [int(a == "A") for a in column] for name, column in answers.items()}
+    said = "2 groups that almost never agree, one with model_a and one with model_a_ok"
+    assert any(said in warning for warning in quick(answers | grades).warnings)

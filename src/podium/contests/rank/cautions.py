@@ -169,7 +169,23 @@ def _about_agreement(answers: Answers, agreement: Array) -> list[str]:
             f"Almost no answer of {listed(outsiders)} agrees with another model's. Check that "
             "each is a model, and that it writes its answers as the others do."
         )
+    if len(camps := _camps(answers, agreement)) > 1:
+        warnings.append(
+            f"The columns fall into {len(camps)} groups that almost never agree, one with "
+            f"{camps[0]} and one with {camps[1]}. If some hold scores or other data, name the "
+            "models with --columns models=NAME+NAME+NAME."
+        )
     return warnings
+
+
+def _camps(answers: Answers, agreement: Array) -> list[str]:
+    """A model of each group that agrees only within itself, as columns of grades do."""
+    if len(answers.rows) < FEWEST_ROWS:
+        return []
+    closest = (agreement - np.eye(len(agreement))).max(axis=1)
+    linked = agreement > _OUTSIDER_AGREEMENT * np.median(closest)
+    reached = np.linalg.matrix_power(linked, len(linked))
+    return sorted({min(itertools.compress(answers.models, r)) for r in reached if r.sum() > 1})
 
 
 def _twins(answers: Answers, agreement: Array) -> list[list[str]]:
