@@ -16,11 +16,13 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.engine.schema import JOURNAL_NAME
 from podium.engine.spend import Spend, spend_by_seat
+from podium.report.answers import REDACTED
 from podium.report.evidence import Evidence
 from podium.report.result import RunResult
 from podium.text import printable, shell_command
 
 _PRIVATE_FLAGS = ("--needle", "--question", "--answer", "--key-phrase", "--system")
+_PUBLIC_PARAMS = ("type", "effort", "reasoning_effort", "verbosity", "service_tier", "think")
 _ONE_PIECE = re.compile(r"\(p (?:=|&lt;) [\d.]+\)|(?<!\S)--?[a-z][a-z-]{0,24}")
 
 
@@ -44,6 +46,7 @@ def write_page(
         manifest=manifest,
         redact=redact,
         command=shown_command(manifest, redact=redact),
+        shown_params=_without_text if redact else dict,
         spends=spend_by_seat(journal, manifest)
         if journal
         else _stored_spends(result.run, manifest),
@@ -61,10 +64,19 @@ def _stored_spends(run: Path, manifest: Manifest) -> dict[tuple[str, str], Spend
         return spend_by_seat(journal, manifest)
 
 
+def _without_text(value: Any, key: str = "") -> Any:
+    """A seat's parameters can hold instructions, examples or a predicted reply."""
+    if isinstance(value, dict):
+        return {name: _without_text(inner, name) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_without_text, value))
+    return REDACTED if isinstance(value, str) and key not in _PUBLIC_PARAMS else value
+
+
 def shown_command(manifest: Manifest, *, redact: bool) -> str:
     steps = itertools.pairwise(["", *manifest.command])
     return shell_command(
-        *("REDACTED" if redact and flag in _PRIVATE_FLAGS else word for flag, word in steps)
+        *(REDACTED if redact and flag in _PRIVATE_FLAGS else word for flag, word in steps)
     )
 
 

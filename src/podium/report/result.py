@@ -1,6 +1,7 @@
 """What every contest's result has."""
 
 import abc
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from podium.engine.manifest import Manifest
 from podium.engine.spend import Spend, Tokens
 from podium.errors import InputError, missing_extra
 from podium.records import Failure
+from podium.report.answers import REDACTED
 from podium.report.headline import Headline
 from podium.report.tables import Heatmap, Table
 from podium.text import count_of
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     import pandas
 
 _CUT_OFF_WARNING_SHARE = 0.05
+# Text as repr() writes it.
+_QUOTED = re.compile(r"""(?<=\s)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
 @dataclass(frozen=True)
@@ -99,8 +103,8 @@ def failure_warnings(who: str, failures: Sequence[Failure]) -> list[str]:
 
 
 def without_quotes(warnings: Iterable[str]) -> list[str]:
-    """What a service or a model said, which may hold private text, follows the first line."""
-    return [warning.partition("\n")[0] for warning in warnings]
+    """What a service or a model said, which may be private, is in quotes or on later lines."""
+    return [_QUOTED.sub(REDACTED, warning.partition("\n")[0]) for warning in warnings]
 
 
 def total_of(costs: Iterable[float | None]) -> float | None:
