@@ -2,7 +2,7 @@
 
 import base64
 import gzip
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -34,18 +34,28 @@ def pack_evidence(
     """Prompts and reasoning come from the journal; `prompt_of` stands in for very long prompts."""
     by_question = defaultdict(list)
     for answer in answers:
-        by_question[answer["question_id"]].append(redacted(answer) if redact else answer)
+        # A ranked file's own ids may repeat.
+        by_question[answer["question_id"], "compared" in answer and answer["row"]].append(answer)
     groups = list(by_question.values())
     details = [
         _pack([_details(g, journal, prompt_of) for g in groups[at : at + _QUESTIONS_PER_PACK]])
         for at in range(0, len(groups), _QUESTIONS_PER_PACK)
         if journal and not redact
     ]
-    return Evidence(_pack(list(map(_question, groups))), details)
+    questions = [_question(group, redact) for group in groups]
+    seen: Counter[str] = Counter()
+    for question in questions:
+        seen[link := question["id"]] += 1
+        question["id"] = f"{link}.{seen[link]}" if seen[link] > 1 else link
+    return Evidence(_pack(questions), details)
 
 
-def _question(answers: list[AnswerRow]) -> dict[str, Any]:
+def _question(answers: Sequence[AnswerRow], redact: bool) -> dict[str, Any]:
+    differ = len({one["compared"] for one in answers if one.get("outcome") == "answered"}) > 1
+    if redact:
+        answers = list(map(redacted, answers))
     first = answers[0]
+    is_repeated = any(one.get("repeat") for one in answers)
     options = [f"{chr(ord('A') + n)}. {text}" for n, text in enumerate(first.get("choices") or ())]
     return {
         "id": str(first["question_id"]),
@@ -54,11 +64,34 @@ def _question(answers: list[AnswerRow]) -> dict[str, Any]:
         "context": _shown(first.get("context")),
         "text": _shown("\n".join(filter(None, [first.get("question"), *options]))),
         "answer": _shown(" | ".join(first.get("answers") or ())),
+        "differ": differ,
         "replies": [
-            [one["contestant"], one.get("outcome"), _shown(one["response"]), _shown(_how(one))]
+            [
+                one["contestant"],
+                one.get("outcome"),
+                _shown(one["response"]),
+                _shown(_note(one, first, is_repeated)),
+            ]
             for one in answers
         ],
     }
+
+
+def _note(answer: AnswerRow, first: AnswerRow, is_repeated: bool) -> str:
+    """The question is shown as `first` had it, and another run may have had another key."""
+    own = answer.get("answers")
+    key = f"Its key: {' | '.join(own)}" if own and own != first.get("answers") else ""
+    return "\n".join(filter(None, [_occasion(answer, is_repeated), key, _how(answer)]))
+
+
+def _occasion(answer: AnswerRow, is_repeated: bool) -> str:
+    """What tells one contestant's replies to the same question apart."""
+    if "buzz" not in answer:
+        return f"Repeat {answer['repeat'] + 1}" if is_repeated else ""
+    facts = [f"Game of seed {answer['seed']}"]
+    if answer["confidence"] is not None:
+        facts.append(f"{answer['confidence']:.0f}% sure")
+    return ", ".join(facts)
 
 
 def _how(answer: AnswerRow) -> str:
@@ -83,6 +116,7 @@ def _details(
         texts = {
             "Prompt": "\n\n".join(f"[{m.role}]\n{m.content}" for m in messages),
             "Retrieved": "\n\n".join(answer.get("retrieved") or ()),
+            "Explanation": answer.get("explanation"),
             "Reasoning": reply.reasoning if key and (reply := journal.reply(key)) else "",
         }
         for kind, text in texts.items():

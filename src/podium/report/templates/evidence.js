@@ -8,11 +8,9 @@ const perPack = Number(part("questions").dataset.perPack);
 const has = (question, ...outcomes) => question.replies.some(([, outcome]) => outcomes.includes(outcome));
 // Without an answer key, an outcome is "answered", and replies can only differ.
 const isMissed = (question) => has(question, "wrong", "no_answer") && !has(question, "answered");
-const differ = ({ replies }) =>
-  new Set(replies.filter(([, outcome]) => outcome === "answered").map(([, , said]) => said?.trim().toLowerCase())).size > 1;
 const FILTERS = {
   All: () => true,
-  Disagreements: (q) => (has(q, "answered") ? differ(q) : has(q, "right") && isMissed(q)),
+  Disagreements: (q) => (has(q, "answered") ? q.differ : has(q, "right") && isMissed(q)),
   "No answer": (q) => has(q, "no_answer"),
   Failed: (q) => has(q, "failed"),
   "Everyone missed it": (q) => isMissed(q) && !has(q, "right", "failed"),
