@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 from podium.cli import running
 from podium.engine.plan import Plan, SeatPlan
 from podium.report.grids import category_grid
 from podium.report.headline import placings
+from podium.report.result import without_quotes
+from podium.report.tradeoffs import tradeoffs
 
 
 def test_whoever_a_race_dropped_is_not_tied_for_first():
@@ -13,7 +17,7 @@ def test_a_category_says_when_a_seat_saw_only_part_of_it():
     answers = [
         {"contestant": name, "question_id": n, "category": "xy"[n % 2], "outcome": "right"}
         for name, asked in (("stayed", 20), ("dropped", 4))
-        for n in range(asked)
+        for n in [*range(asked)] * 5
     ]
     (_, cells), _ = category_grid(["stayed", "dropped"], answers).rows
     assert [(c.text, c.detail) for c in cells] == [("10", ""), ("100%", ""), ("100%", "of 2")]
@@ -24,3 +28,18 @@ def test_a_dry_run_labels_every_role_but_the_contestants(capsys):
     running._print_plan(Plan(seats, 0, None))
     printed = capsys.readouterr().out
     assert "a (judge)" in printed and "a (embedder)" in printed and "(contestant)" not in printed
+
+
+def test_a_redacted_warning_loses_what_it_quotes():
+    short, long = "it's", 'say "it\'s" so'
+    warning = f"a's and b (x)'s answers differ, as {short!r} does from {long!r}.\nThe service said"
+    assert without_quotes([warning]) == [
+        "a's and b (x)'s answers differ, as REDACTED does from REDACTED."
+    ]
+
+
+def test_seats_of_one_colour_get_different_marks():
+    seat = {"n": 1, "accuracy": 0.5, "ci": (0, 1), "cost": 1, "latency": None}
+    seats = [SimpleNamespace(name=name, **seat) for name in "abc"]
+    figure = tradeoffs(seats, {"a": "red", "b": "blue", "c": "red"})["tradeoffs"](9)
+    assert [mark.get_marker() for mark in figure.legends[0].legend_handles] == ["o", "o", "s"]

@@ -11,6 +11,8 @@ from podium.text import count_of
 
 _MOST_CATEGORIES = 15
 _SMALLEST_CATEGORY = 2
+# With more, a matrix numbers its columns, since names would push most of them off the page.
+_MOST_HEADER_TEXT = 80
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,15 @@ def pairs_grid(
         shade = (0.7 if (pair.diff or 0) > 0 else -0.7) if pair.significant else 0.0
         hint = f"{' to '.join(map(gap, pair.ci))}; p {figures.p_value(pair.p)}; n {pair.n:,}"
         cells[pair.a, pair.b] = Cell(gap(pair.diff) + "*" * pair.significant, shade, hint)
+    headers = labels = list(names)
+    if sum(map(len, names)) > _MOST_HEADER_TEXT:
+        headers = [str(place) for place, _ in enumerate(names, 1)]
+        labels = [f"{place}.\N{NO-BREAK SPACE}{name}" for place, name in enumerate(names, 1)]
+    rows = [[cells.get((a, b), Cell()) for b in names] for a in names]
     return Grid(
         "Everyone against everyone",
-        list(names),
-        [(a, [cells.get((a, b), Cell()) for b in names]) for a in names],
+        headers,
+        list(zip(labels, rows, strict=True)),
         "The row's lead over the column. A star and a colour mark a gap that is real.",
     )
 
@@ -52,11 +59,13 @@ def pairs_grid(
 def category_grid(names: Sequence[str], answers: Iterable[AnswerRow]) -> Grid | None:
     """The largest categories, and the rest together."""
     outcomes: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    questions = defaultdict(set)
+    questions, scored = defaultdict(set), defaultdict(set)
     for answer in answers:
         category = answer.get("category") or "No category"
         outcomes[category][answer["contestant"], answer["outcome"]] += 1
         questions[category].add(answer["question_id"])
+        if answer["outcome"] != "failed":
+            scored[category, answer["contestant"]].add(answer["question_id"])
     by_size = sorted(questions, key=lambda category: (-len(questions[category]), category))
     shown = [c for c in by_size[:_MOST_CATEGORIES] if len(questions[c]) >= _SMALLEST_CATEGORY]
     if len(shown) < 2:
@@ -70,17 +79,18 @@ def category_grid(names: Sequence[str], answers: Iterable[AnswerRow]) -> Grid | 
         for category in categories:
             counts.update(outcomes[category])
         size = sum(len(questions[category]) for category in categories)
-        cells = [_accuracy(counts, name, size) for name in names]
+        seen = {name: sum(len(scored[c, name]) for c in categories) for name in names}
+        cells = [_accuracy(counts, name, seen[name], size) for name in names]
         rows.append((label, [Cell(f"{size:,}"), *cells]))
     note = "Accuracy, untested: among many small groups, some gaps will be chance."
     return Grid("By category", ["Questions", *names], rows, note)
 
 
-def _accuracy(counts: Counter[tuple[str, str]], name: str, questions: int) -> Cell:
+def _accuracy(counts: Counter[tuple[str, str]], name: str, seen: int, questions: int) -> Cell:
     right = counts[name, "right"]
     scored = right + counts[name, "wrong"] + counts[name, "no_answer"]
     if not scored:
         return Cell(figures.MISSING)
     # A seat that was dropped, or whose calls failed, has fewer than the row says.
-    detail = f"of {scored:,}" if scored < questions else ""
+    detail = f"of {seen:,}" if seen < questions else ""
     return Cell(f"{right / scored:.0%}", right / scored, f"{right:,} of {scored:,}", detail)

@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from podium.report import figures
 from podium.report.charts import Draw, add_key, plain_axes
 
+_SHAPES = "os^Dv"
 _WIDE_RANGE = 20
 _INSTANT_S = 0.005
 _SIDE_BY_SIDE_IN = 6
@@ -54,7 +55,9 @@ def _draw(
         for seat in (seat for seat in seats if seat.name in panel.values):
             at, color = panel.values[seat.name], colors[seat.name]
             axes.plot([at, at], seat.ci, color=color, linewidth=1.4, alpha=0.7, clip_on=False)
-            (marks[seat.name],) = axes.plot(at, seat.accuracy or 0, "o", color=color, clip_on=False)
+            (marks[seat.name],) = axes.plot(
+                at, seat.accuracy or 0, _shape(seat.name, colors), color=color, clip_on=False
+            )
         lowest, highest = min(panel.values.values()), max(panel.values.values())
         if 0 < lowest * _WIDE_RANGE < highest:
             axes.set_xscale("log")
@@ -70,6 +73,12 @@ def _draw(
     grid[0, 0].set_ylim(max(0, low), min(1, high))
     add_key(figure, marks)
     return figure
+
+
+def _shape(name: str, colors: Mapping[str, str]) -> str:
+    """Colours repeat in a large line-up, and a dot has nothing else to say whose it is."""
+    alike = [other for other, color in colors.items() if color == colors[name]]
+    return _SHAPES[alike.index(name) % len(_SHAPES)]
 
 
 def _tick(write: Callable[[float], str], value: float, _position: int) -> str:
