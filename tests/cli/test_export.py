@@ -32,3 +32,11 @@ def test_every_format_holds_every_answer_and_no_cell_is_a_formula(sums, folder):
 
     regraded = podium_command("judge", export / "answers.csv", "--no-report", "--json").json
     assert [verdict["correct"] for verdict in regraded["verdicts"]] == [True, False] * 4
+
+
+def test_the_summary_carries_the_warnings(sums, folder, monkeypatch):
+    monkeypatch.setattr("podium.api.export.save_chart", lambda draw, stem: [])
+    podium.quiz(sums(1), {"a": add, "b": lambda category, clue: 1 / 0}, out="run", report=False)
+    podium_command("export", "run")
+    summary = (folder / "run" / "export" / "summary.md").read_text(encoding="utf-8")
+    assert "> **Warning:** b: 1 answer failed and was not scored" in summary

@@ -1,6 +1,7 @@
 import pytest
 
 import podium
+from podium.report.figures import dollars
 from tests.support.browser import CHROMIUM, open_page
 from tests.support.fake_openai import error_response
 from tests.support.in_process import podium_command
@@ -25,7 +26,7 @@ def test_two_quizzes_are_paired_with_the_questions_that_flipped(runs, folder, re
         for c in card["changes"]
     ] == [("amy", -0.3, 10, 40, True), ("bob", 0, 10, 10, False)]
     with open_page(require(*CHROMIUM), (folder / "scorecard.html").as_uri()) as page:
-        assert page.inner_text("h1").startswith("amy got worse by 30.0 points")
+        assert page.inner_text("h1") == "amy got worse by 30.0 points (p < 0.001) from old to new."
         assert page.locator(".grid small").all_inner_texts() == [
             "tied 1–2",
             "place 2",
@@ -100,3 +101,27 @@ def test_a_lone_contestant_has_no_place_and_no_tie(sums):
         podium.quiz(sums(2), [add], out=f"runs/{name}", report=False)
     printed = podium_command("report", "runs").out
     assert "Only add was scored in a, b and c." in printed and "#1" not in printed
+
+
+def test_a_comparison_warns_of_a_changed_key_and_of_few_shared_questions(sums, caplog):
+    podium.quiz(sums(2), [add], out="old", report=False)
+    file = sums(5)
+    file.write_text(file.read_text(encoding="utf-8").replace("?,4\n", "?,5\n"), encoding="utf-8")
+    podium.quiz(file, [add], out="new", report=False)
+    few, key = podium_command("report", "old", "new", "--json").json["warnings"]
+    assert "2 of 5 for add" in few and "for 1 question," in key
+    caplog.clear()
+    quiz = ["quiz", file, "-m", "python/tests.support.runs:add", "--no-report"]
+    checked = podium_command(*quiz, "--fail-if-worse-than", "old")
+    assert key in checked.err + caplog.text
+
+
+def test_a_scorecard_names_every_row_and_accounts_for_the_judge(serve, sums, folder):
+    serve(respond=lambda request: '{"reason": "Yes.", "correct": true}')
+    judge = {"model": "openai/judge", "price": {"input": 1000, "output": 1000}}
+    quiz = podium.quiz(sums(2), [add], judge=judge, judge_all=True, out="quiz", report=False)
+    (folder / "saved.csv").write_text("question,answer,response\nq,a,a\n", encoding="utf-8")
+    podium_command("judge", "saved.csv", "--out", "saved", "--no-report")
+    printed = podium_command("report", "quiz", "saved").out
+    assert "only (unnamed) was scored in judge" in printed
+    assert f"of which {dollars(quiz.cost)} went on judging" in printed

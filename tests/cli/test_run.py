@@ -44,6 +44,7 @@ def test_the_contests_share_a_folder_a_scorecard_and_limiters(serve, settings, m
 
     asked = len(server.requests)
     assert podium_command("report", "all", "--json").json["contestants"] == card["contestants"]
+    assert "own report" in podium_command("report", "all/quiz", "--out", "all", expect=2).err
     settings(CONTESTS.replace("n: 60", "n: 70"))
     assert run("--json").json["complete"]
     assert len(server.requests) == asked + 3 * 10
@@ -89,6 +90,11 @@ def test_no_contest_starts_once_the_budget_is_used_up(serve, settings, folder):
         ("contests: [{../up: {contest: quiz}}]", "a name is lower-case"),
         ("contests: [{quiz: {models: [amy, bob]}}, rank]", "at least three models"),
         ("contests: [rank]", "list a quiz before it"),
+        ("contests: [{quiz: {until_decided: true}}, rank]", "a quiz without until_decided"),
+        ("contests: [quiz, {rank: {labels: gone.csv}}]", "rank: There is no file gone.csv"),
+        ("contests: [quiz, {rank: {models: [amy, bob]}}]", "`models` needs `prompts`"),
+        ("contests: [quiz, {rank: {trials: 5}}]", "rank: --trials needs --simulate"),
+        ("contests: [{quiz: {fail_under: 0.9}}]", "podium report FOLDER --fail-under 0.9"),
     ],
 )
 def test_a_mistake_anywhere_is_found_before_any_call(serve, settings, folder, contests, message):

@@ -116,6 +116,12 @@ def test_a_crowd_with_long_names_fits_a_phone(sums, require):
         page.click("text=Real gaps: 0 of 15.")
         assert page.locator(".fold tbody tr:visible").count() == 15
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert page.locator(".grid thead th").all_inner_texts() == list("123456")
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 718, "height": 1000})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 718
+        cut = "boxes => boxes.filter((box) => box.scrollWidth > box.clientWidth).length"
+        assert page.eval_on_selector_all(".scroll", cut) == 0
 
 
 def test_a_failure_that_quotes_a_question_is_redacted_too(serve, sums):
@@ -186,3 +192,39 @@ def test_the_tour_plays_all_five_and_opens_their_scorecard(folder, require, monk
         page.set_viewport_size({"width": 360, "height": 800})
         last = page.locator(".grid td >> nth=-1").bounding_box()
         assert last["x"] + last["width"] < 360
+
+
+def test_a_seats_parameters_are_redacted_but_for_settings(serve, sums):
+    serve()
+    params = {"prediction": {"type": "content", "content": SECRET}, "stop": [SECRET], "top_p": 0.25}
+    result = podium.quiz(sums(1), [{"model": "openai/a", "params": params}], redact=True)
+    page = result.report.read_text(encoding="utf-8")
+    assert SECRET not in page and "0.25" in page
+
+
+def test_redacting_reaches_every_contest_of_several_and_their_scorecard(play, folder, caplog):
+    def listing(*contests):
+        quizzes = (f"{{contest: quiz, file: clues.csv, n: 1, {own}}}" for own in contests)
+        lines = (f"  q{n}: {quiz}" for n, quiz in enumerate(quizzes))
+        (folder / "podium.yaml").write_text("\n".join(["contests:", *lines]), encoding="utf-8")
+
+    listing(f"system: {SECRET}, redact: false")
+    podium_command("run", *SEATS[:2], "--out", "all")
+    podium_command("export", "all")
+    said = podium_command("report", "all/q0", "--redact").err + caplog.text
+    assert leaks(folder / "all") == {"journal.sqlite", "answers.csv"}
+    assert "Exported earlier, and not redacted now" in said
+
+    podium_command("report", "all", "--redact")
+    listing(f"system: {SECRET}", "redact: false")
+    podium_command("run", *SEATS[:2], "--out", "all", "--no-report")
+    podium_command("export", "all")
+    assert leaks(folder / "all") == {"journal.sqlite"}
+
+
+def test_a_baseline_stays_redacted_when_a_run_is_restored(play, folder):
+    for name in ("base", "new"):
+        play("quiz", "--out", name, "--redact", "--no-report")
+    podium_command("report", "new", "--no-redact", "--fail-if-worse-than", "base")
+    assert "report.html" in leaks(folder / "new") and leaks(folder / "base") == {"journal.sqlite"}
+    assert SECRET.encode() not in with_packs_opened(folder / "scorecard.html")

@@ -50,12 +50,10 @@ class Checks:
             earlier = {question.id for question in journal.inputs(Question)}
         if earlier.isdisjoint(getattr(question, "id", None) for question in quiz.contest.inputs):
             raise InputError(f"{self.baseline.result.run} asked none of these questions.")
-        for caveat in grading_caveats(self.baseline.manifest, quiz.manifest):
-            logger.warning(caveat)
 
-    def failures(self, runs: Sequence[StoredRun]) -> list[str]:
+    def failures(self, runs: Sequence[StoredRun], *, with_caveats: bool = True) -> list[str]:
         """A check that has nothing to look at is an error, and never a pass."""
-        return [*self._under_floor(runs), *self._worse(runs)]
+        return [*self._under_floor(runs), *self._worse(runs, with_caveats)]
 
     def _under_floor(self, runs: Sequence[StoredRun]) -> list[str]:
         if self.floor is None:
@@ -70,7 +68,7 @@ class Checks:
             if headline.is_accuracy and (placing.value or 0) < self.floor - 1e-12
         ]
 
-    def _worse(self, runs: Sequence[StoredRun]) -> list[str]:
+    def _worse(self, runs: Sequence[StoredRun], with_caveats: bool) -> list[str]:
         if self.baseline is None:
             return []
         folder, failures = self.baseline.result.run, []
@@ -79,7 +77,7 @@ class Checks:
             raise InputError("--fail-if-worse-than compares quiz runs, and none was given.")
         for run in quizzes:
             _require_seats(self.baseline, run.manifest, run.result.run)
-            changes = what_changed(self.baseline, run).changes
+            changes, _, caveats = what_changed(self.baseline, run)
             matched = _matched(self.baseline, run.manifest)
             unscored = [name for name in matched if all(c.name != name for c in changes)]
             if unscored and run.result.complete:
@@ -89,18 +87,22 @@ class Checks:
                 )
             if new := [s.name for s in run.manifest.contestants if s.name not in matched]:
                 logger.warning(f"Not in {folder}, and so not checked against it: {listed(new)}.")
+            for caveat in caveats if with_caveats else ():
+                logger.warning(caveat)
             failures += [f"{c.describe()} since {folder}." for c in changes if c.verdict == "worse"]
         return failures
 
 
 def what_changed(before: StoredRun, after: StoredRun) -> Changes:
     raced = any(run.manifest.settings.get("until_decided") for run in (before, after))
-    return changes_between(
+    found = changes_between(
         before.result.answer_rows(), after.result.answer_rows(), stopped_early=raced
     )
+    graded = _grading_caveats(before.manifest, after.manifest)
+    return found._replace(caveats=[*graded, *found.caveats])
 
 
-def grading_caveats(before: Manifest, after: Manifest) -> list[str]:
+def _grading_caveats(before: Manifest, after: Manifest) -> list[str]:
     def grading(manifest: Manifest) -> list[object]:
         rules = [manifest.settings.get(name) for name in Grading.__struct_fields__]
         return [manifest.judge and manifest.judge.model.full_name, *rules]

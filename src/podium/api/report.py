@@ -4,53 +4,108 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from podium.api.checks import grading_caveats, what_changed
-from podium.api.stored import StoredRun, columns_of, is_run, read_series, rewrite_pages
+import msgspec
+
+from podium.api.checks import what_changed
+from podium.api.export import EXPORT_FOLDER, warn_of_earlier_exports
+from podium.api.stored import (
+    SERIES_NAME,
+    Series,
+    StoredRun,
+    columns_of,
+    is_run,
+    open_run,
+    read_series,
+    rewrite_pages,
+    runs_in,
+)
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.errors import InputError
-from podium.report.changes import Changes
+from podium.report.answers import AnswerRow
 from podium.report.result import RunResult
-from podium.report.scorecard import Scorecard
+from podium.report.scorecard import Column, Scorecard
 from podium.report.scorecard_page import write_scorecard
 
 _DEFAULT_PAGE = Path("scorecard.html")
+_UNPAIRED = "No contestant has the same questions in both runs, so nothing is paired."
 
 
 def report_on(
-    runs: Sequence[StoredRun], named: Sequence[Path], out: Path | None, *, redact: bool | None
+    runs: Sequence[StoredRun],
+    named: Sequence[Path],
+    out: Path | None,
+    *,
+    redact: bool | None,
+    baseline: StoredRun | None = None,
 ) -> RunResult | Scorecard:
-    """`named` are the folders that the runs were found in."""
-    page = out if out is None or out.suffix.lower() in (".html", ".htm") else out / REPORT_NAME
-    if page and page.name == REPORT_NAME and is_run(page.parent):
-        raise InputError(f"{page} is that run's own report. Choose another --out.")
-    series = read_series(named[0]) if len(named) == 1 else None
-    if any(run.result.run.parent != named[0] for run in runs):
-        series = None  # A baseline has joined them.
-    if len(runs) == 1 and not series:
-        result = rewrite_pages(runs[0], redact=redact)
-        if page and result.report:
-            write_whole(page, result.report.read_text(encoding="utf-8"))
-        return replace(result, report=page or result.report)
-    for run in runs:
-        if redact is not None or not (run.result.run / REPORT_NAME).is_file():
-            rewrite_pages(run, redact=redact)
-    page = page or (named[0] / REPORT_NAME if series else _DEFAULT_PAGE)
-    redact = any(run.is_redacted(redact) for run in runs)
+    """`named` are the folders that the runs were found in. A baseline's own pages are kept."""
+    series = read_series(named[0]) if len(named) == 1 and not baseline else None
+    page = _page(out, named[0] if series else None)
+    is_alone = len(runs) == 1 and not (series or baseline)
+    results = [
+        rewrite_pages(run, redact=redact)
+        for run in runs
+        if is_alone or redact is not None or not (run.result.run / REPORT_NAME).is_file()
+    ]
     if redact:
-        runs = [run._replace(result=run.result.redacted()) for run in runs]
-    card, changes = Scorecard(columns_of(runs), report=page), Changes([], [])
+        _redact_what_is_beside(runs, named[0] if series and not page else None)
+    if is_alone:
+        if page and results[0].report:
+            write_whole(page, results[0].report.read_text(encoding="utf-8"))
+        return replace(results[0], report=page or results[0].report)
+    is_private = any(run.is_redacted(redact) for run in runs)
     if series:
-        columns = [column._replace(name=column.result.run.name) for column in card.columns]
-        unplayed = [name for name in series.contests if not is_run(named[0] / name)]
-        card = replace(card, columns=columns, run=named[0], unplayed=unplayed)
-    elif [run.manifest.contest for run in runs] == ["quiz", "quiz"]:
-        changes = what_changed(*runs)
-        card = replace(card, changes=changes.changes, notices=_caveats(changes, *runs))
-    write_scorecard(card, page, changes.flips, redact=redact)
+        if redact is not None:
+            msgspec.structs.replace(series, redact=redact).save(named[0])
+        page = page or named[0] / REPORT_NAME
+        return _series_card(runs, series, named[0], page, redact=is_private)
+    if baseline:
+        runs, is_private = [baseline, *runs], is_private or baseline.is_redacted()
+    return _joined_card(runs, page or _DEFAULT_PAGE, redact=is_private)
+
+
+def _page(out: Path | None, own_series: Path | None) -> Path | None:
+    page = out if out is None or out.suffix.lower() in (".html", ".htm") else out / REPORT_NAME
+    if page and page.name == REPORT_NAME:
+        if own_series and page.parent.resolve() == own_series.resolve():
+            return None
+        if is_run(page.parent) or (page.parent / SERIES_NAME).is_file():
+            raise InputError(f"{page} is that run's own report. Choose another --out.")
+    return page
+
+
+def _redact_what_is_beside(runs: Sequence[StoredRun], written_anyway: Path | None) -> None:
+    """The scorecard of runs that were played together quotes their commands and warnings."""
+    for run in runs:
+        warn_of_earlier_exports(run.result.run / EXPORT_FOLDER)
+    folders = {run.result.run.resolve().parent for run in runs}
+    for folder in folders - {written_anyway and written_anyway.resolve()}:
+        page = folder / REPORT_NAME
+        if page.is_file() and (series := read_series(folder)):
+            _series_card(list(map(open_run, runs_in(folder))), series, folder, page, redact=True)
+
+
+def _series_card(
+    runs: Sequence[StoredRun], series: Series, folder: Path, page: Path, *, redact: bool
+) -> Scorecard:
+    results = [run.result.redacted() if redact else run.result for run in runs]
+    card = Scorecard(
+        [Column.of(result.run.name, result) for result in results],
+        run=folder,
+        report=page,
+        unplayed=[name for name in series.contests if not is_run(folder / name)],
+    )
+    write_scorecard(card, page, [], redact=redact)
     return card
 
 
-def _caveats(changes: Changes, before: StoredRun, after: StoredRun) -> list[str]:
-    if not changes.changes:
-        return ["No contestant has the same questions in both runs, so nothing is paired."]
-    return grading_caveats(before.manifest, after.manifest)
+def _joined_card(runs: Sequence[StoredRun], page: Path, *, redact: bool) -> Scorecard:
+    if redact:
+        runs = [run._replace(result=run.result.redacted()) for run in runs]
+    card = Scorecard(columns_of(runs), report=page)
+    flips: list[AnswerRow] = []
+    if [run.manifest.contest for run in runs] == ["quiz", "quiz"]:
+        changes, flips, caveats = what_changed(*runs)
+        card = replace(card, changes=changes, notices=caveats if changes else [_UNPAIRED])
+    write_scorecard(card, page, flips, redact=redact)
+    return card

@@ -30,7 +30,7 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a run's answers, a Markdown summary, and each chart as SVG and PNG."""
-    from podium.api.export import export_run
+    from podium.api.export import EXPORT_FOLDER, export_run
     from podium.api.stored import named_runs
     from podium.cli.output import print_json
     from podium.text import printable
@@ -40,7 +40,10 @@ def export(
         path
         for found in named_runs([run])
         for path in export_run(
-            found, out / found.relative_to(run) if out else found / "export", kinds, redact=redact
+            found,
+            out / found.relative_to(run) if out else found / EXPORT_FOLDER,
+            kinds,
+            redact=redact,
         )
     ]
     if as_json:

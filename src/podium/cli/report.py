@@ -30,7 +30,8 @@ def report(
 
     checks = Checks.of(settings_from(CheckSettings, flags))
     runs = list(map(open_run, named_runs(folders)))
-    failures = checks.failures(runs)
-    if checks.baseline and len(runs) == 1:
-        runs.insert(0, checks.baseline)
-    finish(report_on(runs, folders, out, redact=redact), failures, as_json=as_json)
+    baseline = checks.baseline if len(runs) == 1 else None
+    # A scorecard with the baseline in it has the caveats among its own warnings.
+    failures = checks.failures(runs, with_caveats=baseline is None)
+    result = report_on(runs, folders, out, redact=redact, baseline=baseline)
+    finish(result, failures, as_json=as_json)

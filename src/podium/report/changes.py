@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from podium.records import content_id
@@ -12,7 +13,7 @@ from podium.report.answers import AnswerRow
 from podium.report.tables import Table, table_of
 from podium.stats.intervals import LEVEL, Interval
 from podium.stats.standings import compare_pairs, describe_p
-from podium.text import listed
+from podium.text import count_of, listed
 
 Scores = dict[str, float]
 
@@ -48,6 +49,8 @@ class Changes(NamedTuple):
     changes: list[Change]
     # Both runs' answers to the questions that flipped.
     flips: list[AnswerRow]
+    # Why a change, or the lack of one, may not be the contestant's doing.
+    caveats: list[str]
 
 
 def changes_between(
@@ -76,7 +79,8 @@ def changes_between(
             compare_pairs(differences, 0, stopped_early=stopped_early), shared.values(), strict=True
         )
     ]
-    return Changes(changes, list(_flips(changes, before, after)))
+    caveats = [*_overlap_caveats(changes, later), *_key_caveats(before, after)]
+    return Changes(changes, list(_flips(changes, before, after)), caveats)
 
 
 def matching_seats(before: Sequence[str], after: Sequence[str]) -> list[tuple[str, str]]:
@@ -86,11 +90,14 @@ def matching_seats(before: Sequence[str], after: Sequence[str]) -> list[tuple[st
     return [(name, name) for name in after if name in before]
 
 
-def changes_finding(changes: Sequence[Change]) -> str:
+def changes_finding(changes: Sequence[Change], before: str, after: str) -> str:
+    span = f"from {before} to {after}"
     if real := [change.describe() for change in changes if change.p < LEVEL]:
-        return f"{listed(real)}."
+        return f"{listed(real)} {span}."
     widest = max(abs(end) for change in changes for end in change.ci)
-    return f"Nothing changed significantly; up to {widest * 100:.1f} points is still possible."
+    return (
+        f"Nothing changed significantly {span}; up to {widest * 100:.1f} points is still possible."
+    )
 
 
 def changes_table(changes: Sequence[Change], before: str, after: str) -> Table:
@@ -99,6 +106,7 @@ def changes_table(changes: Sequence[Change], before: str, after: str) -> Table:
         changes,
         {
             "Contestant": lambda c: c.name if c.name == c.was else f"{c.name} (was {c.was})",
+            "Questions": lambda c: f"{c.n:,}",
             "Before": lambda c: figures.percent(c.before),
             "After": lambda c: figures.percent(c.after),
             "Change": lambda c: figures.points(c.diff),
@@ -118,6 +126,34 @@ def _scores(answers: Iterable[AnswerRow]) -> dict[str, Scores]:
         if answer["outcome"] != "failed":
             theirs[content_id(answer["question_id"])].append(answer["outcome"] == "right")
     return {name: {key: fmean(own) for key, own in marks[name].items()} for name in marks}
+
+
+def _overlap_caveats(changes: Sequence[Change], later: dict[str, Scores]) -> Iterator[str]:
+    if few := [c for c in changes if 2 * c.n < len(later[c.name])]:
+        shares = listed([f"{c.n:,} of {len(later[c.name]):,} for {c.name}" for c in few])
+        yield (
+            f"Few questions were scored in the earlier run too: {shares}. "
+            "Runs with the same file, --seed and -n share them all."
+        )
+
+
+def _key_caveats(before: Iterable[AnswerRow], after: Iterable[AnswerRow]) -> Iterator[str]:
+    """A question's id does not depend on its answer."""
+    old, new = _keys(before), _keys(after)
+    if changed := sum(old[question] != new[question] for question in old.keys() & new.keys()):
+        yield (
+            f"The answer key differs between the runs for {count_of(changed, 'question')}, "
+            "so a change may come from the key."
+        )
+
+
+def _keys(answers: Iterable[AnswerRow]) -> dict[str, set[str]]:
+    """An option goes by its text, since its letter changes with the order."""
+    keys = {}
+    for answer in answers:
+        options = dict(zip(ascii_uppercase, answer["choices"], strict=False))
+        keys[answer["question_id"]] = {options.get(key, key) for key in answer["answers"]}
+    return keys
 
 
 def _flips(

@@ -36,6 +36,7 @@ def write_answers(folder: Path, kind: str, answers: Sequence[AnswerRow]) -> Path
 def write_markdown(folder: Path, result: RunResult) -> Path:
     finding = result.finding if result.complete else f"Incomplete. So far: {result.finding}"
     parts = [f"**{_escaped(finding)}**", _escaped(result.describe())]
+    parts += [f"> **Warning:** {_escaped(warning)}" for warning in result.warnings]
     parts += [text for table in result.tables() for text in _markdown(table)]
     path = folder / "summary.md"
     write_whole(path, "\n\n".join(parts) + "\n")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from podium.report.result import RunResult, total_of
 from podium.report.tables import Table
 from podium.text import count_of, listed
 
+_ROUNDING = 1e-9
 NOTE = (
     "Only a real gap separates two places, so a range such as 1-2 is a tie. "
     "The contests are not added up."
@@ -38,7 +39,10 @@ class Column(NamedTuple):
             manifest = journal.required_manifest()
             spends = spend_by_seat(journal, manifest)
         costs = {seat.name: spends[seat.role, seat.name].cost for seat in manifest.contestants}
-        return cls(name, manifest, result, result.headline(), costs)
+        headline = result.headline()
+        # Saved answers that were graded need not say whose they are.
+        placings = {seat or "(unnamed)": one for seat, one in headline.placings.items()}
+        return cls(name, manifest, result, replace(headline, placings=placings), costs)
 
     @property
     def winner(self) -> str | None:
@@ -74,7 +78,7 @@ class Scorecard:
     @property
     def finding(self) -> str:
         if self.changes:
-            return changes_finding(self.changes)
+            return changes_finding(self.changes, self.columns[0].name, self.columns[1].name)
         named, unnamed = defaultdict(list), defaultdict(list)
         for column in self.columns:
             scored = [name for name, p in column.headline.placings.items() if p.value is not None]
@@ -111,9 +115,13 @@ class Scorecard:
         return total_of(column.costs.get(name, 0.0) for column in self.columns)
 
     def describe(self) -> str:
+        shared = self.cost and self.cost - (total_of(map(self.cost_of, self.names)) or 0)
+        rest = ""
+        if shared and shared > _ROUNDING:
+            rest = f", of which {figures.dollars(shared)} went on judging or embedding"
         return (
             f"{count_of(len(self.names), 'contestant')} in {count_of(len(self.columns), 'run')}. "
-            f"Cost in all: {figures.dollars(self.cost)}."
+            f"Cost in all: {figures.dollars(self.cost)}{rest}."
         )
 
     def tables(self) -> list[Table]:

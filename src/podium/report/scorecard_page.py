@@ -28,6 +28,7 @@ def write_scorecard(
         kind="scorecard",
         heading=card.finding,
         card=card,
+        redact=redact,
         results={c.name: c.result.redacted() if redact else c.result for c in card.columns},
         is_complete=card.complete,
         scores=Grid("Scorecard", [*headers, "Cost"], rows, NOTE),
