@@ -165,16 +165,28 @@ def _ranked_quiz(entry: Entry, entries: Sequence[Entry]) -> str | None:
     own_data = (getattr(entry.settings, key, None) for key in ("prompts", "simulate"))
     if entry.contest != "rank" or "file" in entry.inputs or any(own_data):
         return None
-    quizzes = [e.name for e in entries[: entries.index(entry)] if e.contest == "quiz"]
-    if not quizzes:
-        raise InputError(f"{entry.name}: give it a file or prompts, or list a quiz before it.")
-    return quizzes[-1]
+    quizzes = [e for e in entries[: entries.index(entry)] if e.contest == "quiz"]
+    # A race leaves the dropped without answers to compare.
+    whole = [e.name for e in quizzes if not getattr(e.settings, "until_decided", False)]
+    if not whole:
+        kind = "a quiz without until_decided" if quizzes else "a quiz"
+        raise InputError(f"{entry.name}: give it a file or prompts, or list {kind} before it.")
+    return whole[-1]
 
 
 def _require_rankable(entry: Entry, quiz: Session[Any]) -> None:
+    from podium.api.rank_settings import RankSettings
     from podium.contests.rank.answers import check_shape
 
+    settings = entry.settings
+    assert isinstance(settings, RankSettings)
     try:
+        if entry.inputs.get("models"):
+            raise InputError("it ranks the quiz's contestants, so `models` needs `prompts`.")
+        settings.check_together(has_source=True, has_models=False)
+        for path in (settings.labels, settings.truth):
+            if isinstance(path, str) and not Path(path).expanduser().exists():
+                raise InputError(f"There is no file {path}. Check the path.")
         check_shape([seat.name for seat in quiz.manifest.contestants], len(quiz.contest.inputs))
     except InputError as error:
         raise InputError(f"{entry.name}: {error}") from None

@@ -14,6 +14,7 @@ from podium.errors import InputError
 
 _FOLDER_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 _SHARED = ("out", "config", "budget", "concurrency", "report", "cluster")
+_CHECKS = ("fail_under", "fail_if_worse_than")
 _PATHS = ("file", "haystack", "prompt", "prompts", "judge_prompt", "rag_corpus", "labels", "truth")
 
 
@@ -81,12 +82,21 @@ def _entry(
         raise InputError(
             f"{file.where((*place, key))}: all the contests share this. Give it to podium run."
         )
+    if key := next((key for key in _CHECKS if key in own), None):
+        raise InputError(
+            f"{file.where((*place, key))}: check the runs afterwards, as in "
+            f"podium report FOLDER --{key.replace('_', '-')} {own[key]}."
+        )
     for key in _PATHS:
         if isinstance(own.get(key), str) and (home / own[key]).exists():
             own[key] = str(home / own[key])
     wiring = wiring_of(contest)
     inputs = {key: own.pop(key) for key in wiring.inputs if key in own}
-    if not isinstance(inputs.get("file"), str | None):
+    if inputs.get("file") is None:
+        inputs.pop("file", None)
+    elif not (isinstance(inputs["file"], str) and inputs["file"]):
         raise InputError(f"{file.where((*place, 'file'))}: should be a file's name.")
+    if shared.get("redact"):
+        own["redact"] = True
     settings = wiring.settings.parse({**shared, **own}, lambda at: file.where((*place, *at)))
     return Entry(name, contest, settings, inputs)
