@@ -3,6 +3,7 @@
 import argparse
 import json
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,9 +13,18 @@ from functools import partial
 import podium
 
 MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+# With one needle throughout, cells at depth 0 share their opening too.
+NEEDLES = {
+    "A fresh fact in each cell": {},
+    "One needle throughout": {
+        "needle": "The lighthouse keeper's cat is called Marzipan.",
+        "question": "What is the lighthouse keeper's cat called?",
+        "answer": "Marzipan",
+    },
+}
 
 
-def play(lengths, reuse):
+def play(lengths, needles, reuse):
     from podium.models.hf import prefill
 
     if not reuse:
@@ -31,29 +41,43 @@ def play(lengths, reuse):
         # One small cell first, so that downloads and imports are not timed.
         needle(lengths=[200], depths=[50], out=f"{folder}/warm-up")
         began = time.monotonic()
-        result = needle(lengths=lengths, depths="0:100:5", out=f"{folder}/grid")
+        result = needle(lengths=lengths, depths="0:100:5", out=f"{folder}/grid", **NEEDLES[needles])
         seconds = time.monotonic() - began
         replies = result.to_pandas("answers")["response"].tolist()
     unit = 1e6 if sys.platform == "darwin" else 1e3
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit, replies
 
 
+def compare(lengths, needles, rounds):
+    runs = {"with": [], "without": []}
+    # In turns, so that a slow spell of the machine falls on both.
+    for side in [*runs] * rounds:
+        words = [sys.executable, __file__, "--lengths", lengths, "--only", needles, side]
+        runs[side].append(json.loads(subprocess.check_output(words, stderr=subprocess.DEVNULL)))
+    seconds = {}
+    print(needles)
+    for side, theirs in runs.items():
+        times, megabytes, _ = zip(*theirs, strict=True)
+        seconds[side] = statistics.median(times)
+        print(f"  {side} reuse: {', '.join(f'{s:.1f}' for s in times)} s; {max(megabytes):.0f} MB")
+    same = sum(a == b for a, b in zip(runs["with"][0][2], runs["without"][0][2], strict=True))
+    gain = seconds["without"] / seconds["with"]
+    print(f"  {gain:.2f} times faster; {same} of 25 replies identical", flush=True)
+    return gain >= 1.6 and same >= 24
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lengths", default="500:2000:5")
-    parser.add_argument("--only", choices=["with", "without"], help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.only:
-        print(json.dumps(play(arguments.lengths, arguments.only == "with")))
+        needles, side = arguments.only
+        print(json.dumps(play(arguments.lengths, needles, side == "with")))
         return 0
-    runs = []
-    for side in ("with", "without"):
-        words = [sys.executable, __file__, "--lengths", arguments.lengths, "--only", side]
-        runs.append(json.loads(subprocess.check_output(words, stderr=subprocess.DEVNULL)))
-        print(f"{side} reuse: {runs[-1][0]:.1f} s, {runs[-1][1]:.0f} MB", flush=True)
-    same = sum(a == b for a, b in zip(runs[0][2], runs[1][2], strict=True))
-    print(f"{runs[1][0] / runs[0][0]:.2f} times faster; {same} of 25 replies identical")
-    return runs[1][0] < 1.6 * runs[0][0] or same < 24
+    held = [compare(arguments.lengths, needles, arguments.rounds) for needles in NEEDLES]
+    return not all(held)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,12 @@ import pytest
 import torch
 
 from podium.errors import CallError
-from podium.models.hf import devices
+from podium.models.hf import devices, network
 from podium.models.hf.batch import PaddedBatch
+from podium.models.hf.checkpoint import find_checkpoint
 from podium.models.hf.network import Network
+from podium.models.hf.options import read_options
+from podium.models.hf.prefill import Prefiller
 from tests.models.hf.helpers import ask, assert_same_as_generate, complete_all, until
 
 RULES = "These rules open every prompt, and are long enough to be worth sharing."
@@ -63,6 +66,17 @@ async def test_a_shared_prefix_is_computed_once_even_across_batches(make_folder,
     assert read < replies[0].usage.input_tokens + 16 * 16
 
 
+def test_each_family_of_long_prompts_shares_its_own_opening(make_folder, passes):
+    checkpoint = find_checkpoint(str(make_folder()), read_options({}), None)
+    prefiller = Prefiller(network.load(checkpoint, devices.place(checkpoint)))
+    prompts = [
+        [family] * shared + [9] * 600 for family in (1, 2) for shared in (100, 200, 300, 400)
+    ]
+    with torch.inference_mode():
+        assert len(dict(prefiller.read(dict(enumerate(prompts))))) == 8
+    assert sum(len(row) for tokens in passes for row in tokens) == 2 * (400 + 4 * 600)
+
+
 async def test_finished_rows_leave_and_new_ones_join_a_rambler(make_folder, opened, passes):
     folder = make_folder(silent_end=True)
     model = opened(folder)
@@ -75,6 +89,19 @@ async def test_finished_rows_leave_and_new_ones_join_a_rambler(make_folder, open
     assert max(map(len, passes)) == len(MIXED) + 1
     assert len(passes[-1]) == 1
     assert_same_as_generate(folder, [*MIXED, rambling], replies)
+
+
+async def test_a_batch_is_not_stretched_by_ever_longer_rows(make_folder, opened, monkeypatch):
+    step, spreads = PaddedBatch.next_logits, []
+
+    def measuring(batch):
+        spreads.append(batch.width / min(len(row.tokens) for row in batch.rows))
+        return step(batch)
+
+    monkeypatch.setattr(PaddedBatch, "next_logits", measuring)
+    requests = [ask("a" * length, max_tokens=30) for length in (200, 400, 800)]
+    await complete_all(opened(make_folder(silent_end=True)), requests)
+    assert 1.5 < max(spreads) < 2.5
 
 
 async def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(make_folder, opened):

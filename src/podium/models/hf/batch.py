@@ -1,7 +1,9 @@
 """Rows that are given their next token together."""
 
+import math
 from typing import Any, Protocol
 
+import numpy as np
 import torch
 from transformers.cache_utils import Cache, DynamicLayer
 
@@ -26,6 +28,14 @@ class Batch(Protocol):
     def drop_settled(self) -> None: ...
 
 
+def _zeros(like: torch.Tensor, *shape: int) -> torch.Tensor:
+    if like.device.type != "cpu":
+        return like.new_zeros(shape)
+    # numpy asks the system for large pages that are zero already; torch would write to each one.
+    data = np.zeros(math.prod(shape) * like.element_size(), np.uint8)
+    return torch.from_numpy(data).view(like.dtype).view(shape)
+
+
 class _RoomyLayer(DynamicLayer):  # type: ignore[no-untyped-call]
     """Writes in place. Its parent copies itself at each step, which costs as much as the step."""
 
@@ -33,8 +43,7 @@ class _RoomyLayer(DynamicLayer):  # type: ignore[no-untyped-call]
         super().__init__()  # type: ignore[no-untyped-call]
         # Zeros, because a masked NaN would still spread.
         self.stores = [
-            part.new_zeros(rows, part.shape[0], width + SPARE_TOKENS, part.shape[2])
-            for part in like
+            _zeros(part, rows, part.shape[0], width + SPARE_TOKENS, part.shape[2]) for part in like
         ]
         self.is_initialized = True
         self.device, self.dtype = like[0].device, like[0].dtype

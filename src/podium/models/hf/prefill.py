@@ -36,13 +36,9 @@ class Prefiller:
 
     def read(self, prompts: dict[int, list[int]]) -> Iterator[tuple[int, Memory]]:
         """Yield each prompt's number with its memory, in whichever order is cheapest."""
-        ordered = sorted(prompts.values())
-        openings = [one[: _shared_length(one, other)] for one, other in pairwise(ordered)]
-        # One long pass over the deepest shared text is cheaper than one to each fork on the way.
         # A lone prompt is kept whole, since it is not yet known where the next one will part.
-        deepest = max(openings, key=len) if openings else ordered[0]
-        if len(deepest) >= _WORTH_SHARING:
-            self._grow_trunk(deepest)
+        if len(prompts) == 1 and len(lone := min(prompts.values())) >= _WORTH_SHARING:
+            self._grow_trunk(lone)
         return self._read_branch(prompts)
 
     def _read_branch(self, prompts: dict[int, list[int]]) -> Iterator[tuple[int, Memory]]:
@@ -51,9 +47,12 @@ class Prefiller:
             [(number, tokens)] = prompts.items()
             yield number, self._remember(tokens) or self._extend([], [tokens])[0]
             return
-        # What the first and last in sorted order share, all share.
-        first = min(prompts.values())
-        shared = _shared_length(first, max(prompts.values()))
+        ordered = sorted(prompts.values())
+        openings = [one[: _shared_length(one, other)] for one, other in pairwise(ordered)]
+        # One long pass over the deepest shared text is cheaper than one to each fork on the way.
+        if len(deepest := max(openings, key=len)) >= _WORTH_SHARING:
+            self._grow_trunk(deepest)
+        shared = min(map(len, openings))
         branches: defaultdict[tuple[int, ...], dict[int, list[int]]] = defaultdict(dict)
         for number, tokens in prompts.items():
             branches[tuple(tokens[shared : shared + _WORTH_SHARING])][number] = tokens
@@ -66,7 +65,7 @@ class Prefiller:
             else:
                 twigs |= {number: tokens[shared:] for number, tokens in branch.items()}
         if twigs:
-            trunk = self._grow_trunk(first[:shared])
+            trunk = self._grow_trunk(deepest[:shared])
             for group in self._group_by_length(twigs, shared):
                 memories = self._extend(trunk, [twigs[number] for number in group])
                 yield from zip(group, memories, strict=True)

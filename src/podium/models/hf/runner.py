@@ -117,14 +117,8 @@ class Runner:
         if joining < running and self._steps_since_join < _JOIN_EVERY_STEPS:
             return
         length = len(self._waiting[0].tokens)
-        host = next(
-            (
-                batch
-                for batch in self._batches
-                if isinstance(batch, PaddedBatch) and _alike(batch.width, length)
-            ),
-            None,
-        )
+        padded = (batch for batch in self._batches if isinstance(batch, PaddedBatch))
+        host = next((batch for batch in padded if _suits(batch, length)), None)
         if new := self._take_rows_to_join(host, length, joining):
             self._steps_since_join = 0
             self._rebuild(host, new)
@@ -140,7 +134,8 @@ class Runner:
         count, width = (len(host.rows), host.width) if host else (0, 0)
         room = self._cells_left(host)
         taken: list[Row] = []
-        for row in [row for row in self._waiting if _alike(len(row.tokens), length)][:most]:
+        alike = (row for row in self._waiting if _alike(len(row.tokens), length))
+        for row in [row for row in alike if not host or _suits(host, len(row.tokens))][:most]:
             count, width = count + 1, max(width, len(row.tokens))
             if count * (width + SPARE_TOKENS) > room and (taken or self._batches):
                 break
@@ -196,6 +191,12 @@ class Runner:
                 "prompt, a smaller model or dtype, or free some memory."
             )
             rows[0].job.settle(CallError("out of memory", message, permanent=False))
+
+
+def _suits(batch: PaddedBatch, length: int) -> bool:
+    """Going by its width alone, ever longer rows would stretch a batch, and copy it each time."""
+    shortest = min(len(row.tokens) for row in batch.rows)
+    return _alike(batch.width, length) and _alike(shortest, length)
 
 
 def _alike(one: int, other: int) -> bool:
