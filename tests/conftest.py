@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support import fake_openai
 from tests.support.runs import write_sums
@@ -31,6 +32,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants in whichever of our modules are loaded, so that a test's
+# examples would depend on the tests that ran before it. It has no setting for that.
+assert providers._get_local_constants
+providers._get_local_constants = providers.Constants
 
 
 def pytest_make_parametrize_id(val, argname):

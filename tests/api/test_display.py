@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -24,11 +25,12 @@ def test_a_terminal_gets_live_progress_on_stderr_only(serve, sums):
     process = subprocess.Popen(
         [*PODIUM, *words], stdout=subprocess.PIPE, stderr=theirs, env=os.environ | {"TERM": "xterm"}
     )
+    os.close(theirs)
     shown = b""
-    while b" left" not in shown:
-        shown += os.read(ours, 65536)
+    with suppress(OSError):  # How Linux says that the other end has closed.
+        while chunk := os.read(ours, 65536):
+            shown += chunk
+    os.close(ours)
     assert process.communicate()[0].startswith(b"{")
-    for descriptor in (ours, theirs):
-        os.close(descriptor)
-    for expected in (b"/80", b"100.0% right", b" in flight", b"0 retries"):
+    for expected in (b"/80", b"100.0% right", b" in flight", b"0 retries", b" left"):
         assert expected in shown

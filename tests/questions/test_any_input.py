@@ -5,7 +5,7 @@ import io
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from podium.errors import InputError
@@ -71,6 +71,7 @@ def test_any_records(path, rows):
 
 
 @given(st.sampled_from(["gzip", "parquet", "xlsx"]), st.integers(0, 9999), st.binary(max_size=4))
+@example("parquet", 9996, b"\x00")
 def test_any_damage_to_a_binary_file(path, form, place, patch):
     data = FORMS[form]
     place %= len(data)

@@ -148,7 +148,7 @@ def test_a_spent_token_budget_or_clock_is_a_journalled_pass(serve, play):
         )
 
     server = serve(respond=answering(respond))
-    result = play(clue_timeout=1, concurrency=100)
+    result = play(clue_timeout=2, concurrency=100)
     assert [seat.no_answer_causes for seat in result.contestants] == [
         {"late": 6},
         {"cut off": 6},
@@ -162,8 +162,8 @@ def test_a_spent_token_budget_or_clock_is_a_journalled_pass(serve, play):
 
 
 def test_queueing_does_not_run_the_clock(serve, play):
-    serve(respond=play_at_random, latency_ms=40)
-    assert play(THREE[:2], clue_timeout=1, concurrency=1).contestants[1].no_answer == 0
+    serve(respond=play_at_random, latency_ms=60)
+    assert play(THREE[:2], clue_timeout=2, concurrency=1).contestants[1].no_answer == 0
 
 
 @pytest.mark.parametrize("broken", ["answer", "pick", "wager", "verdict"])

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from podium.errors import InputError
+from podium.errors import InputError, PodiumError
 from podium.questions import limits
 from podium.questions.cells import to_cell
 from podium.questions.formats.grid import Grid
@@ -24,7 +24,9 @@ def read_parquet(data: bytes, name: str) -> Grid:
 def damage_reported(name: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError) as error:
+    except PodiumError:
+        raise
+    except Exception as error:  # Damage in a schema or an index surfaces as errors of every kind.
         raise InputError(
             f"{name} is a damaged Parquet file ({shorten(str(error), 120)}). Get it again."
         ) from None
