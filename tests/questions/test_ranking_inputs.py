@@ -129,3 +129,24 @@ def test_columns_that_are_not_sent_are_named(write):
     assert read.notes[0].startswith("Not sent to the models: 'text'.")
     read = read_prompts(write("p.csv", "system,prompt,image\nBe brief,What is this?,a.png\n"))
     assert read.warnings[0].startswith("Not sent to the models: 'system' and 'image'.")
+
+
+def test_under_a_lone_header_commas_are_text(write):
+    text = 'prompt\nName a red, round fruit.\n"Say ""hi"", twice"\nIs 1;2|3 a list, or not?\n'
+    read = read_prompts(write("p.csv", text))
+    assert [question.text for question in read.questions] == [
+        "Name a red, round fruit.",
+        'Say "hi", twice',
+        "Is 1;2|3 a list, or not?",
+    ]
+
+
+def test_a_json_list_of_texts_is_prompts_or_an_order(write):
+    path = write("list.json", '["amy", "bob"]')
+    assert [question.text for question in read_prompts(path).questions] == ["amy", "bob"]
+    assert read_truth(path) == {"amy": -1, "bob": -2}
+
+
+@pytest.mark.parametrize("key", ["true_answer", "y_true", "GT", "Final answer"])
+def test_an_answer_key_is_not_ranked(write, key):
+    assert read_answer_columns(write("a.csv", f"x,y,z,{key}\n1,2,3,4\n")).models == ["x", "y", "z"]

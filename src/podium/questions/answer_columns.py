@@ -25,6 +25,8 @@ KEY_NAMES = (
     "label", "gold", "goldanswer", "goldlabel", "correctanswer", "rightanswer", "answerkey",
     "groundtruth", "truth", "reference", "referenceanswer", "expected", "expectedanswer",
     "expectedoutput", "target", "answer", "answers", "solution", "correct", "key",
+    "trueanswer", "truelabel", "correctlabel", "correctoption", "correctchoice", "correctresponse",
+    "finalanswer", "bestanswer", "ideal", "gt", "ytrue",
 )  # fmt: skip
 _NO_MODELS = {
     *ID_NAMES,

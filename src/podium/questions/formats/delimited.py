@@ -12,6 +12,7 @@ from podium.questions.formats.grid import HEAD_ROWS, Grid, HeaderTest
 
 # Rarer in prose first, which settles a tie.
 _DELIMITERS = "\t;,|"
+_NO_DELIMITER = "\x1f"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _SAMPLE = 1 << 18
 
@@ -22,7 +23,7 @@ def read_delimited(text: str, name: str, is_header: HeaderTest | None) -> Grid:
         delimiter, text = declared[1], text[declared.end() :]
     else:
         sample = text[:_SAMPLE].split("\n")
-        delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each, name, is_header))
+        delimiter = _choose_delimiter(sample, name, is_header)
     grid = Grid(name, delimiter=delimiter)
     limits.check_size(name, text.count(delimiter), limits.MAX_CELLS, "cells")
     if text.count("\n") > limits.MAX_ROWS:
@@ -34,6 +35,15 @@ def read_delimited(text: str, name: str, is_header: HeaderTest | None) -> Grid:
         else:
             grid.add(number, tuple(cells))
     return grid
+
+
+def _choose_delimiter(lines: list[str], name: str, is_header: HeaderTest | None) -> str:
+    fits = {each: _fit(lines, each, name, is_header) for each in _DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    first = next(filter(str.strip, lines), "")
+    is_lone_header = set(first).isdisjoint(_DELIMITERS) and is_header and is_header([first])
+    # Under a header of one column, commas are part of the text.
+    return _NO_DELIMITER if is_lone_header and not fits[best][0] else best
 
 
 def _fit(

@@ -79,6 +79,8 @@ def _joined(text: str) -> Iterator[tuple[int, object]]:
 
 
 def _records_in(document: object, name: str, is_header: HeaderTest | None) -> list[Any]:
+    if isinstance(document, list) and all(isinstance(item, str) for item in document):
+        return [{"text": item} for item in document]
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     values = list(document.values())
