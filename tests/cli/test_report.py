@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import podium
@@ -125,3 +127,17 @@ def test_a_scorecard_names_every_row_and_accounts_for_the_judge(serve, sums, fol
     printed = podium_command("report", "quiz", "saved").out
     assert "only (unnamed) was scored in judge" in printed
     assert f"of which {dollars(quiz.cost)} went on judging" in printed
+
+
+@pytest.mark.parametrize("command", ["rank", "judge"])
+def test_what_is_made_from_a_redacted_run_is_redacted(sums, command):
+    podium.quiz(sums(5), dict.fromkeys(["amy", "bob", "cal"], add), out="run", report=False)
+
+    def exported(out):
+        podium_command(command, "run", "--out", out, "--no-report")
+        podium_command("export", out, "--format", "csv")
+        return "".join(path.read_text("utf-8") for path in Path(out).rglob("*.csv"))
+
+    assert " plus " in exported("open")
+    podium_command("report", "run", "--redact")
+    assert " plus " not in exported("closed")

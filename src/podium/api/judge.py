@@ -13,7 +13,7 @@ from podium.api.inputs import choose_grading
 from podium.api.lineup import Lineup, ModelSpec, warn_of_shared_lab
 from podium.api.session import Session, new_manifest
 from podium.api.settings import FileSettings, JudgeSettings, RunSettings, column_roles
-from podium.api.wiring import Wiring
+from podium.api.wiring import Wiring, redacted_as
 from podium.contests.grading import audit
 from podium.contests.grading.play import GradingSetup, Regrade, reply_of, trial_key
 from podium.contests.grading.result import GradingResult
@@ -64,7 +64,7 @@ _SAVED_ANSWERS: dict[str, Callable[[JournalReader], list[SavedAnswer]]] = {
 def prepare_judge(
     source: str, judge: ModelSpec | None, settings: GradeSettings
 ) -> Session[GradingResult]:
-    lineup = Lineup.for_run(settings, "judge")
+    lineup, settings = Lineup.for_run(settings, "judge"), redacted_as(source, settings)
     answers, skipped, run = (
         _read_run(Path(source)) if is_folder(source) else _read_file(source, settings)
     )

@@ -17,7 +17,7 @@ from podium.api.rank_sources import Source, read_source
 from podium.api.session import Session, log_warnings, new_manifest
 from podium.api.settings import RunSettings
 from podium.api.validation import dotted
-from podium.api.wiring import Wiring
+from podium.api.wiring import Wiring, redacted_as
 from podium.contests.rank import simulation
 from podium.contests.rank.analysis import FEWEST_RESAMPLES, analyse, check_truth
 from podium.contests.rank.answers import FEWEST_MODELS, check_shape
@@ -86,7 +86,7 @@ def prepare_rank(
     file: Any, models: Models = (), settings: RankSettings | None = None
 ) -> Session[RankResult]:
     """`prepare_rank(run).play()` ranks the answers of a finished quiz, and calls no model."""
-    settings = settings or RankSettings()
+    settings = redacted_as(file, settings or RankSettings())
     settings.check_together(has_source=file is not None, has_models=bool(models))
     lineup = Lineup.for_run(settings, "rank")
     if settings.prompts is not None:

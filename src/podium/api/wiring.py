@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from podium.api.settings import RunSettings
 from podium.engine.contestant import Contestant
-from podium.engine.folder import REPORT_NAME, write_whole
+from podium.engine.folder import REPORT_NAME, is_folder, write_whole
 from podium.engine.manifest import Manifest
-from podium.engine.reader import JournalReader
+from podium.engine.reader import JournalReader, read_journal
 from podium.errors import InputError
 from podium.report.result import RunResult
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from podium.api.session import Session
 
 R = TypeVar("R", bound=RunResult)
+S = TypeVar("S", bound=RunSettings)
 
 CONTESTS = ("quiz", "jeopardy", "needle", "tictactoe", "rank")
 # With this file in a run, no later command has to repeat --redact.
@@ -60,6 +61,15 @@ class Wiring(Generic[R]):
 
 def stays_redacted(folder: Path, manifest: Manifest) -> bool:
     return manifest.redact or (folder / _REDACTED_MARK).exists()
+
+
+def redacted_as(source: object, settings: S) -> S:
+    """What is made from a redacted run's replies is redacted too."""
+    if not (isinstance(source, str | Path) and is_folder(source)):
+        return settings
+    with read_journal(Path(source)) as journal:
+        inherited = stays_redacted(journal.folder, journal.required_manifest())
+    return settings.model_copy(update={"redact": True}) if inherited else settings
 
 
 def forget_redaction(folder: Path) -> None:
