@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 from datetime import datetime
@@ -227,6 +228,13 @@ def test_a_tuned_seat_joins_a_run_only_if_it_saw_none_of_its_questions(server, c
 
     assert [score.n for score in result.contestants] == [8, 8]
     assert len(questions_sent(server)) == 16
+    tuning = result.to_dict()["tuning"]
+    assert tuning["left_out"] == result.split.test - 8 > 0
+    assert [(s["version"], s["trained_on"]) for s in tuning["seats"]] == [
+        ("amy@1", len(others) - 5)
+    ]
+    assert f"Left out: {tuning['left_out']} questions used in tuning." in result.describe()
+    assert "amy@1 (tuning, earlier)" in str(result.tables()[-1])
 
 
 def test_settings_give_one_seat_a_twin_and_embedding_is_priced(server, capitals):
@@ -328,6 +336,17 @@ def test_a_run_resumes_when_only_one_of_its_corpora_has_been_searched(server, ca
 
     assert podium_command("resume", "run", "--dry-run", "--json").json["seats"]
     assert podium.resume("run", report=False).complete
+
+
+def test_a_dry_run_of_a_resume_counts_the_retrieved_text(server, capitals):
+    def refuse(request):
+        is_test_call = "Reply with the word OK" in request.texts[-1]
+        return None if is_test_call else error_response(402, "insufficient_quota", "Pay up")
+
+    server.config = dataclasses.replace(server.config, respond=refuse)
+    assert not play(capitals, **RAG, n=4).complete
+    plain, twin = podium_command("resume", "run", "--dry-run", "--json").json["seats"]
+    assert twin["input_tokens"] > plain["input_tokens"] + 4 * 10 * 5
 
 
 def test_two_seats_may_retrieve_the_same_texts_from_a_folder_and_its_index(server, capitals, atlas):

@@ -32,7 +32,7 @@ from podium.api.validation import dotted
 from podium.api.wiring import Wiring
 from podium.contests.quiz.play import Quiz, QuizUntilDecided
 from podium.contests.quiz.result import QuizResult
-from podium.contests.quiz.setup import QuizSetup, SplitRecord
+from podium.contests.quiz.setup import QuizSetup, SplitRecord, TunedSeat, Tuning
 from podium.contests.quiz.summary import summarize
 from podium.engine.contestant import Contestant
 from podium.engine.manifest import Manifest, SeatRecord
@@ -124,6 +124,7 @@ def prepare_quiz(
     n = _sample_size(settings.n, len(unseen), where, is_starter=file is None)
     questions = selection.sample(unseen, n, settings.seed)
     setup = QuizSetup(read.name, len(unseen), style, wording, grading, settings.repeats)
+    setup = msgspec.structs.replace(setup, tuning=_tuning(seats, len(read.questions) - len(unseen)))
     if settings.split:
         split = SplitRecord(str(settings.split), len(sides.earlier), len(sides.test), sides.repeats)
         setup = msgspec.structs.replace(setup, split=split)
@@ -174,7 +175,12 @@ def reopen_quiz(
     seats = [replace(seat, retrieval=fixed.get((seat.role, seat.name), {})) for seat in seats]
     manifest = msgspec.structs.replace(manifest, seats=tuple(map(SeatRecord.of, seats)))
     retriever = reopen_retrieval(setup, questions, journal, manifest, settings.cluster)
-    return _session(questions, seats, manifest, settings, retriever)
+    found = {
+        name: [hit.text for hit in first.hits]
+        for name, one in setup.retrieval.items()
+        if (first := one.stored(journal, questions[0].id))
+    }
+    return _session(questions, seats, manifest, settings, retriever, found)
 
 
 def _session(
@@ -183,10 +189,11 @@ def _session(
     manifest: Manifest,
     settings: RunSettings,
     retriever: "Retriever | None",
+    stand_ins: dict[str, list[str]] | None = None,
 ) -> Session[QuizResult]:
     setup = manifest.read_setup(QuizSetup)
     kind = Quiz if setup.margin is None else QuizUntilDecided
-    contest = kind(questions, seats, setup, retriever)
+    contest = kind(questions, seats, setup, retriever, stand_ins)
     called = [*seats, retriever.embedding.seat] if retriever else seats
     return Session(contest, called, manifest, settings)
 
@@ -216,6 +223,16 @@ def _require_unseen(journal: JournalReader, seats: list[Contestant]) -> None:
                 f"{seat.name} was trained on {count_of(seen, 'question')} of the run in "
                 f"{journal.folder}, so it cannot join it. Choose another --out."
             )
+
+
+def _tuning(seats: list[Contestant], left_out: int) -> Tuning | None:
+    tuned = []
+    for seat in seats:
+        if seat.role == "contestant" and isinstance(seat.model, TunedModel):
+            label, record = seat.model.tuned.label, seat.model.tuned.record
+            count, local = len(record.trained_on), record.task.base.local
+            tuned.append(TunedSeat(seat.name, label, count, record.cost, local))
+    return Tuning(tuple(tuned), left_out) if tuned else None
 
 
 def _margin(settings: QuizSettings, seats: list[Contestant], grading: Grading) -> float | None:

@@ -29,8 +29,11 @@ class Quiz:
         seats: Sequence[Contestant],
         setup: QuizSetup,
         retriever: "Retriever | None" = None,
+        stand_ins: Mapping[str, list[str]] | None = None,
     ) -> None:
         self._retriever = retriever
+        # By seat, texts to size its prompts by where the corpus need not be read again.
+        self._stand_ins = stand_ins or {}
         self.inputs = questions
         self._setup = setup
         self._contestants = [seat for seat in seats if seat.role == "contestant"]
@@ -57,6 +60,7 @@ class Quiz:
         for contestant in self._contestants:
             retrieval = self._setup.retrieval.get(contestant.name)
             texts = retriever.stand_ins(retrieval) if retriever and retrieval else []
+            texts = texts or self._stand_ins.get(contestant.name, [])
             for key, question in self._trials(contestant, self.inputs):
                 yield ExpectedCall(key, contestant, self._request(question, contestant, texts))
                 for seat in self._judges:

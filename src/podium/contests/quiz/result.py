@@ -7,7 +7,7 @@ from podium.contests.quiz.answers import stored_answers
 from podium.contests.quiz.race import RaceOutcome
 from podium.contests.quiz.retrieved import RetrievalGain, gains_table, holds_answer, stored_hits
 from podium.contests.quiz.score import QuizScore
-from podium.contests.quiz.setup import QuizSetup, SplitRecord
+from podium.contests.quiz.setup import QuizSetup, SplitRecord, Tuning
 from podium.contests.quiz.table import scores_table
 from podium.engine.reader import read_journal
 from podium.judging.outcome import UNGRADABLE
@@ -41,19 +41,22 @@ class QuizResult(RunResult):
     # For each seat that retrieves.
     retrieval: list[RetrievalGain]
     embedder: JudgeSpend | None
+    tuning: Tuning | None
     # With --until-decided.
     race: RaceOutcome | None
 
     def describe(self) -> str:
         repeats = f", each asked {self.repeats} times" if self.repeats > 1 else ""
-        asked = f"{count_of(self.questions, 'question')} from {self.source}{repeats}."
-        if not (split := self.split):
-            return asked
-        left_out = f", less {count_of(split.repeats, 'repeat')}" if split.repeats else ""
-        return (
-            f"{asked} Split at {split.at}: {split.earlier:,} held back, "
-            f"{split.test + split.repeats:,} to test on{left_out}."
-        )
+        said = f"{count_of(self.questions, 'question')} from {self.source}{repeats}."
+        if split := self.split:
+            left_out = f", less {count_of(split.repeats, 'repeat')}" if split.repeats else ""
+            said += (
+                f" Split at {split.at}: {split.earlier:,} held back, "
+                f"{split.test + split.repeats:,} to test on{left_out}."
+            )
+        if self.tuning and self.tuning.left_out:
+            said += f" Left out: {count_of(self.tuning.left_out, 'question')} used in tuning."
+        return said
 
     def in_order(self) -> list[QuizScore]:
         scores = best_first(self.contestants)
@@ -73,6 +76,10 @@ class QuizResult(RunResult):
         if spend := self.embedder:
             name = f"{spend.name} (embedder)"
             spends.append(SpendRow(name, spend.tokens, spend.cost, spend.local))
+        for seat in self.tuning.seats if self.tuning else ():
+            spends.append(
+                SpendRow(f"{seat.version} (tuning, earlier)", None, seat.cost, seat.local)
+            )
         gains = [gains_table(self.retrieval)] if self.retrieval else []
         pairs = [accuracy_pairs_table(self.pairs, repeated=self.repeated)] if self.pairs else []
         if self.race:

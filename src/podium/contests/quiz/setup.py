@@ -19,6 +19,24 @@ class SplitRecord(Record, frozen=True):
     repeats: int
 
 
+class TunedSeat(Record, frozen=True):
+    name: str
+    # As `-m` takes it, such as amy@2.
+    version: str
+    trained_on: int
+    # Paid before the quiz, and so not part of its cost.
+    cost: float | None
+    local: bool
+
+
+class Tuning(Record, frozen=True):
+    """These fields are also keys of `--json`."""
+
+    seats: tuple[TunedSeat, ...]
+    # Questions that nobody is asked, because one of the seats was trained on them.
+    left_out: int
+
+
 class EmbedderSeat(Record, frozen=True):
     """It is not among the manifest's seats, since a resumed run seldom needs it."""
 
@@ -42,3 +60,4 @@ class QuizSetup(Record, frozen=True):
     reading: dict[str, Any] = {}
     # Set if the quiz stops when it is decided.
     margin: float | None = None
+    tuning: Tuning | None = None

@@ -122,6 +122,7 @@ def summarize(journal: JournalReader, manifest: Manifest) -> QuizResult:
         split=setup.split,
         retrieval=list(retrieval_gains(journal, setup, standings.pairs)),
         embedder=_embedder_spend(setup, spends),
+        tuning=setup.tuning,
         race=outcome,
     )
 
