@@ -115,3 +115,11 @@ def test_records_that_do_not_agree_are_named_as_damage(damage, sums, folder):
     before = (folder / "run/journal.sqlite").read_bytes()
     assert "The run in run is damaged" in podium_command("export", "run", expect=2).err
     assert (folder / "run/journal.sqlite").read_bytes() == before
+
+
+def test_resuming_names_a_record_of_an_unknown_seat_as_damage(sums):
+    podium.quiz(sums(2), [add], out="run", report=False)
+    with closing(sqlite3.connect("run/journal.sqlite")) as connection, connection:
+        connection.execute("UPDATE trials SET key = key || 'x'")
+    with pytest.raises(podium.InputError, match="The run in run is damaged"):
+        podium.quiz(sums(2), [add], out="run", report=False)

@@ -67,7 +67,7 @@ Cluster = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run local models on the workers of this Dask scheduler."),
 ]
-Budget = Annotated[float | None, Option(metavar="USD", help="The most that the run may cost.")]
+Budget = Annotated[float | None, Option(metavar="USD", help="The most that this may cost.")]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Show the calls, the cost and the first prompt; call nothing.")
 ]

@@ -167,11 +167,16 @@ class JournalReader:
 
 @contextmanager
 def read_journal(folder: Path) -> Iterator[JournalReader]:
-    with closing(schema.connect(folder, write=False)) as connection:
-        try:
-            yield JournalReader(folder, connection)
-        except (LookupError, ValueError, TypeError, ArithmeticError) as error:
-            # Each record may be sound, and yet name a seat or a question that is gone.
-            raise InputError(
-                f"The run in {folder} is damaged (its records do not agree: {error!r})."
-            ) from error
+    with closing(schema.connect(folder, write=False)) as connection, disagreement_reported(folder):
+        yield JournalReader(folder, connection)
+
+
+@contextmanager
+def disagreement_reported(folder: Path) -> Iterator[None]:
+    """Each record may be sound, and yet name a seat or a question that is gone."""
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, ArithmeticError) as error:
+        raise InputError(
+            f"The run in {folder} is damaged (its records do not agree: {error!r})."
+        ) from error
