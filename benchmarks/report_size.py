@@ -39,7 +39,7 @@ def measure(questions, reasoning, folder):
         page.click("#evidence summary")
         page.wait_for_selector("#evidence pre")
         page.mouse.wheel(0, -10_000)
-        page.wait_for_function("scrollY === 0")
+        page.wait_for_function("() => scrollY === 0")
         searched = time.monotonic()
     size = report.stat().st_size / 1e6
     print(

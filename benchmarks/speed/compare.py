@@ -123,18 +123,14 @@ def print_row(name, costs, help_s=None):
 
 def compare(bench, peers, repeats, sizes):
     print("| | 2,000 questions | 20,000 | 200,000 | Peak memory | `--help` |\n" + "|---" * 6 + "|")
+    turns = {size: [] for size in sizes}
+    # In turns, so that a slow spell of the machine falls on both tools and on every size.
+    for size in sizes * repeats:
+        bare = bench.script(sys.executable, "floor.py", size)
+        turns[size].append((bare, bench.podium(size), bench.podium(size, replay=True)))
     floor, ours, replay = {}, {}, {}
-    for size in sizes:
-        # In turns, so that a slow spell of the machine falls on both.
-        turns = [
-            (
-                bench.script(sys.executable, "floor.py", size),
-                bench.podium(size),
-                bench.podium(size, replay=True),
-            )
-            for _ in range(repeats)
-        ]
-        floor[size], ours[size], replay[size] = map(medians, zip(*turns, strict=True))
+    for size, runs in turns.items():
+        floor[size], ours[size], replay[size] = map(medians, zip(*runs, strict=True))
     help_s = bench.help_seconds(podium())
     print_row("A bare aiohttp loop", floor)
     print_row("Podium", ours, help_s)
@@ -161,7 +157,7 @@ def compare(bench, peers, repeats, sizes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, default=ROOT / ".tools", help="where to install them")
-    parser.add_argument("--repeats", type=int, default=3, help="for Podium and the floor")
+    parser.add_argument("--repeats", type=int, default=5, help="for Podium and the floor")
     parser.add_argument("--quick", action="store_true", help="no peers, and no 200,000")
     arguments = parser.parse_args()
     wanted = {} if arguments.quick else PEERS
