@@ -72,6 +72,7 @@ def test_any_records(path, rows):
 
 @given(st.sampled_from(["gzip", "parquet", "xlsx"]), st.integers(0, 9999), st.binary(max_size=4))
 @example("parquet", 9996, b"\x00")
+@example("parquet", 457, b"\x00")
 def test_any_damage_to_a_binary_file(path, form, place, patch):
     data = FORMS[form]
     place %= len(data)

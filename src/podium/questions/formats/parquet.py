@@ -35,6 +35,10 @@ def damage_reported(name: str) -> Iterator[None]:
 def _read(data: bytes, grid: Grid) -> Grid:
     metadata = pq.read_metadata(pa.BufferReader(data))
     grid.check_shape(metadata.num_rows, metadata.num_columns)
+    sizes = (metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+    limits.check_unpacked(grid.name, sum(sizes))
+    # On a damaged description of a column, a scan raises, where `column` aborts the process.
+    pq.ParquetFile(pa.BufferReader(data)).scan_contents()
     chunks = [
         metadata.row_group(group).column(column)
         for group in range(metadata.num_row_groups)
