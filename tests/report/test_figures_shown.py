@@ -43,3 +43,13 @@ def test_seats_of_one_colour_get_different_marks():
     seats = [SimpleNamespace(name=name, **seat) for name in "abc"]
     figure = tradeoffs(seats, {"a": "red", "b": "blue", "c": "red"})["tradeoffs"](9)
     assert [mark.get_marker() for mark in figure.legends[0].legend_handles] == ["o", "o", "s"]
+
+
+def test_a_latency_tick_stands_where_its_label_says():
+    seats = [
+        SimpleNamespace(name=name, n=9, accuracy=0.5, ci=(0.2, 0.8), cost=None, latency=latency)
+        for name, latency in (("a", 0.002), ("b", 0.0052))
+    ]
+    [axes] = tradeoffs(seats, {"a": "red", "b": "blue"})["tradeoffs"](9).axes
+    for tick, label in zip(axes.get_xticks(), axes.get_xticklabels(), strict=True):
+        assert label.get_text() == f"{round(tick * 1000, 6):g} ms"

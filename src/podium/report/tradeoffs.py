@@ -65,7 +65,8 @@ def _draw(
             axes.xaxis.set_minor_locator(NullLocator())
         else:
             axes.set_xlim(0, highest * 1.1)
-            axes.xaxis.set_major_locator(MaxNLocator(4))
+            # Labels are rounded, so a tick at 1.5 ms would read 2 ms.
+            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(partial(_tick, panel.write)))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{100 * rate:g}%"))
         axes.set_xlabel(panel.label)
