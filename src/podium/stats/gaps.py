@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from numpy import float64, intp
     from numpy.typing import NDArray
 
+_ROUNDING = 1e-6
 _MOST_FORESEEN = 20_000
 _BISECTIONS = 13
 
@@ -112,7 +113,10 @@ class Leads(Gap):
 
     @cached_property
     def mean(self) -> float | None:
-        return math.fsum(self.values.tolist()) / self.n if self.n else None
+        total = float(self.values.sum())
+        # The exact sum is slow, and matters only where rounding could break a tie.
+        total = total if abs(total) > _ROUNDING else math.fsum(self.values.tolist())
+        return total / self.n if self.n else None
 
     @cached_property
     def by_group(self) -> list[tuple[float, int]]:

@@ -161,7 +161,9 @@ class Field:
         import numpy as np
 
         def lined_up(values: Mapping[str, float]) -> NDArray[float64]:
-            return np.array([*map(values.get, self.questions, itertools.repeat(0))], float)
+            if not values:
+                return np.zeros(len(self.questions))
+            return np.fromiter(map(values.get, self.questions, itertools.repeat(0)), float)
 
         right, scored = lined_up(tally.right), lined_up(tally.scored)
         unscored = lined_up(tally.unscored)

@@ -1,5 +1,6 @@
 """A mean of partial scores, whose spread does not follow from the mean as a rate's does."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,7 +45,7 @@ class Mean(NamedTuple):
         """From the sum and the size of each independent part, such as a group of questions."""
         import numpy as np
 
-        totals, sizes = (np.array(part, float) for part in zip(*sums, strict=True))
+        totals, sizes = np.fromiter(itertools.chain.from_iterable(sums), float).reshape(-1, 2).T
         mean = math.fsum(totals.tolist()) / sizes.sum()
         return cls.of(mean + (totals - mean * sizes) / sizes.mean(), lowest)
 

@@ -99,7 +99,7 @@ class Tally:
         if score is None:
             self.unscored[question] += 1
         else:
-            self.scored[question] += 1
+            self.scored[question] = self.scored.get(question, 0) + 1
             self.is_partial |= 0 < score < 1
             self.right[question] = self.right.get(question, 0) + score
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -21,8 +20,8 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 NO_DETAIL = Detail()
 _WORDS = {
-    **dict.fromkeys(["true", "yes", "pass", "passed", "correct", "right", "c"], 1.0),
-    **dict.fromkeys(["false", "no", "fail", "failed", "incorrect", "wrong", "i", "n"], 0.0),
+    **dict.fromkeys(["true", "yes", "pass", "passed", "correct", "right", "c", "1"], 1.0),
+    **dict.fromkeys(["false", "no", "fail", "failed", "incorrect", "wrong", "i", "n", "0"], 0.0),
     "p": 0.5,
 }
 
@@ -95,18 +94,15 @@ class Log:
 
 def score_of(value: object) -> float | None:
     """None unless it is a number, a percentage, or a word for right or wrong."""
-    if isinstance(value, str):
-        return _score_in(value) if len(value) < 100 else None
-    return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else None
-
-
-@lru_cache(4096)
-def _score_in(text: str) -> float | None:
+    if not isinstance(value, str):
+        return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else None
+    if value in _WORDS or len(value) >= 100:
+        return _WORDS.get(value)
     try:
-        number = float(text.rstrip("% "))
+        number = float(value.rstrip("% "))
     except ValueError:
-        return _WORDS.get(text.strip().lower())
-    return (number / 100 if "%" in text else number) if math.isfinite(number) else None
+        return _WORDS.get(value.strip().lower())
+    return (number / 100 if "%" in value else number) if math.isfinite(number) else None
 
 
 def shown(value: object) -> str:
