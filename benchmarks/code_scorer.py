@@ -1,6 +1,6 @@
 """Does `code` agree with HumanEval's stored verdicts, and do the reference solutions pass?
 
-FOLDER has humaneval.jsonl and humaneval_replies.jsonl; docs/code.md names their sources.
+FOLDER has humaneval.jsonl and humaneval_replies.jsonl; docs/measurements.md names their sources.
 """
 
 import argparse

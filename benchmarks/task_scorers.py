@@ -1,6 +1,6 @@
 """Are `label` and `json` right on public data, and how quick are they?
 
-FOLDER has banking77.csv, pii.jsonl and pii_replies.jsonl; docs/eval.md names their sources.
+FOLDER has banking77.csv, pii.jsonl and pii_replies.jsonl; docs/measurements.md names their sources.
 """
 
 import argparse

@@ -16,6 +16,8 @@ from tests.support.in_process import podium_command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The others are followed whole, in test_walkthroughs.py.
+MANUALS = [page for page in PAGES if page.stem not in ("README", "tutorial", "recipes")]
 NEEDS_MORE = re.compile(
     r"MODEL|hf/|ollama/|runs/|logs/|--labels| -m [A-Za-z]+( |$)|\b(hle|index|search|tour|view)\b"
 )
@@ -48,7 +50,7 @@ def files(folder, sums):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [p for p in PAGES if any(commands(p))], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [p for p in MANUALS if any(commands(p))], ids=lambda p: p.stem)
 def test_commands(page, files):
     known = typer.main.get_command(make_app(command_names())).commands
     for name, *words in commands(page):

@@ -18,7 +18,7 @@ from podium.stats.resampling import Array
 RankMethod = Literal["latent", "full", "greedy", "majority"]
 METHODS: tuple[RankMethod, ...] = ("latent", "full", "greedy", "majority")
 TRIPLET_METHODS = ("full", "greedy")
-# The best of the four on the text benchmark in docs/rank.md.
+# The best of the four on the text benchmark in docs/measurements.md.
 TEXT_METHOD: RankMethod = "majority"
 
 
