@@ -8,7 +8,7 @@ EXTRAS := local,rag,tune,cluster,pandas,bedrock,dev
 install: .venv/installed-all
 
 demo: .venv/installed-local
-	$(BIN)/podium quiz \
+	$(BIN)/podium eval examples/tickets.csv --prompt examples/queues.txt --shots 4 \
 		-m 135M=hf/HuggingFaceTB/SmolLM2-135M-Instruct \
 		-m 360M=hf/HuggingFaceTB/SmolLM2-360M-Instruct
 

@@ -149,7 +149,8 @@ def check_bedrock_takes_a_schema():
 
 
 def check_demo():
-    demo = podium("quiz", *(word for seat in DEMO for word in ("-m", seat)), "--out", "demo")
+    task = "tickets.csv", "--prompt", "queues.txt", "--shots", "4"
+    demo = podium("eval", *task, *(word for seat in DEMO for word in ("-m", seat)), "--out", "demo")
     assert all(seat["correct"] and not seat["failed"] for seat in demo["contestants"]), demo
     check_page(demo["report"], "<svg", "135M", "360M")
 

@@ -1,16 +1,15 @@
-"""Regenerates docs/images from the starter pack. No model takes part, and the pictures say so.
+"""Regenerates docs/images from the examples. No model takes part, and the pictures say so.
 
-Run from the repository's root: python docs/make_pictures.py
+Run from the repository's root: python -m docs.make_pictures
 """
 
 import contextlib
+import csv
 import io
 import random
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
 
 from PIL import Image
@@ -19,24 +18,23 @@ from playwright.sync_api import Page, sync_playwright
 import podium
 from podium.contests.jeopardy.log import Turn
 from podium.contests.jeopardy.logs import log_path, read_log
-from podium.questions.reader import read_questions
 from podium.settings.config import TOUR_FILE
 from podium.workspace.series import SeriesSettings, prepare_series
+from tests.support import fake_openai
 
 IMAGES = Path(__file__).parent / "images"
+TICKETS = Path(__file__).parents[1] / "examples" / "tickets.csv"
 SEED = 0
-BOARD_CLUE = 13
 REPORT_WIDTH = 1000
-# How often each simulated quiz player is right.
-SKILLS = {"Expert (simulated)": 0.9, "Student (simulated)": 0.76, "Novice (simulated)": 0.55}
+# Each simulated model's share of right answers, and its dollars for a million tokens.
+MODELS = {"big": (0.95, 5.0), "small": (0.95, 0.6), "tiny": (0.7, 0.1)}
 
 
-def quiz_player(answers: dict[str, str], skill: float) -> Callable[[str, str], str]:
-    def play(category: str, clue: str) -> str:
-        knows = random.Random(f"{skill}/{clue}").random() < skill
-        return f"What is {answers[clue] if knows else 'Ruritania'}?"
-
-    return play
+def sort_ticket(request: fake_openai.ChatRequest) -> str:
+    labels = dict(csv.reader(TICKETS.read_text("utf-8").splitlines()))
+    text = request.texts[-1].rpartition("Input: ")[2]
+    knows = random.Random(text).random() < MODELS[request.model][0]
+    return labels.get(text, "OK") if knows else "billing"
 
 
 def drama(turn: Turn) -> tuple[bool, int, int]:
@@ -56,20 +54,22 @@ def picture_replay(page: Page) -> None:
     run = podium.jeopardy(mock=True, seed=SEED, out="jeopardy").run.resolve()
     log, replay = read_log(log_path(run, SEED)), log_path(run, SEED, "replay.html").as_uri()
     assert log
-    page.goto(f"{replay}?paused#clue={BOARD_CLUE - 1}")
-    page.keyboard.press("Shift+ArrowRight")
-    save(page, "replay-board")
     page.goto(f"{replay}?paused#clue={max(log.turns, key=drama).number}")
     page.wait_for_selector("#solution")
     save(page, "replay-clue")
 
 
 def picture_report(page: Page) -> None:
-    starter = read_questions(Path(str(files("podium.questions") / "starter.csv")))
-    answers = {question.text: question.answers[0] for question in starter.questions}
-    players = {name: quiz_player(answers, skill) for name, skill in SKILLS.items()}
-    run = podium.quiz(models=players, n="all", seed=SEED, out="quiz").run.resolve()
-    save_first_section(page, run / "report.html", "quiz-report")
+    with fake_openai.running(fake_openai.Config(respond=sort_ticket)) as server:
+        seats = [
+            {"name": f"{name} (simulated)", "model": name, "api": {"base_url": server.base_url}}
+            | {"price": {"input": price, "output": 4 * price}}
+            for name, (_, price) in MODELS.items()
+        ]
+        result = podium.evaluate(
+            shutil.copy(TICKETS, "."), seats, baseline=seats[0]["name"], margin=0.05, out="eval"
+        )
+    save_first_section(page, result.run.resolve() / "report.html", "eval-report")
 
 
 def picture_scorecard(page: Page) -> None:
