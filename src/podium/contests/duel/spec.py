@@ -106,6 +106,9 @@ class Spec(ContestSpec[DuelSettings, DuelResult]):
             seats = lineup.contestants(settings.models, settings.defaults)
             source, rows, wording = _prompts(settings, seats)
             names, models = [s.name for s in seats], {s.name: s.model.info.name for s in seats}
+        if any(row.question.tools for row in rows):
+            instead = "compare" if given and given.run else "eval, or --columns tools=none"
+            raise InputError(f"{source} has tools, and a duel judges text. Use podium {instead}.")
         if len(names) < 2 + by_peers:
             needs = "--judge peers needs three" if by_peers else "A duel needs two"
             raise InputError(f"{needs} contestants or more, and there is only {listed(names)}.")
@@ -233,11 +236,6 @@ def _prompts(settings: DuelSettings, seats: Sequence[Seat]) -> tuple[str, list[R
         settings.file, columns=settings.columns, sheet=settings.sheet, seed=settings.seed, task=task
     )
     assert read.layout, "It comes from a table."
-    if any(question.tools for question in read.questions):
-        raise InputError(
-            f"{read.name} has tools, and a duel judges text. Use podium eval, or --columns "
-            "tools=none."
-        )
     for note in read.notes:
         logger.info(note)
     for warning in read.warnings:
@@ -254,7 +252,8 @@ def _prompts(settings: DuelSettings, seats: Sequence[Seat]) -> tuple[str, list[R
     if template:
         wording = prompts.from_template(template, questions, header, read.columns)
     if takes_row or wording.free.columns:
-        withheld = {key, *(header[at] for at in read.layout.withheld)} - {*wording.free.columns}
+        keys = {key, *read.layout.checks, *(header[at] for at in read.layout.withheld)}
+        withheld = keys - {*wording.free.columns}
         questions = [
             replace(
                 q, fields={name: cell for name, cell in q.fields.items() if name not in withheld}
