@@ -35,6 +35,16 @@ class Bout(NamedTuple):
     lengths: tuple[int, int] | None = None
 
 
+class _RatedGap(Estimated):
+    """However many votes each prompt has, no gap is surer than a clean sweep of the prompts."""
+
+    def p(self, seed: int) -> float:
+        return max(super().p(seed), 2 * 0.5**self.n)
+
+    def p_beyond(self, threshold: float, side: int = 1) -> float:
+        return max(super().p_beyond(threshold, side), ((1 + side * threshold) / 2) ** self.n)
+
+
 class Ratings:
     """Each player has one imagined draw, which keeps a rating finite after a clean sweep."""
 
@@ -80,7 +90,7 @@ class Ratings:
 
         def gap(strengths: Array) -> Gap:
             rates = _win_rates(strengths)
-            return Estimated([Mean(float(rates[i] - rates[j]), error, 0, prompts)], prompts)
+            return _RatedGap([Mean(float(rates[i] - rates[j]), error, 0, prompts)], prompts)
 
         seen, open_bouts = gap(self._strengths), self._unjudged[[i, j]]
         if not open_bouts.any():

@@ -250,3 +250,12 @@ def test_a_stored_comparison_is_not_turned_round_again():
     first = compare(long_table({"old": [0.1] * 50}), lower_is_better=True)
     both = compare(first.run, long_table({"new": [0.4] * 50}), lower_is_better=True)
     assert [one.mean for one in both.contestants] == pytest.approx([0.1, 0.4])
+
+
+def test_gaps_that_a_run_hides_as_misread_stay_hidden():
+    rows = [{"question": f"Colours of flag {n}?", "answer": ["red", "blue"]} for n in range(12)]
+    models = {"a": lambda prompt: '["green", "pink"]', "b": lambda prompt: "red"}
+    played = podium.quiz(rows, models, report=False)
+    for result in (played, compare(played.run)):
+        assert "the replies are lists" in result.finding
+        assert "Is the gap real?" not in [table.title for table in result.tables()]

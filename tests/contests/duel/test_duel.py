@@ -201,6 +201,23 @@ def test_replies_come_from_a_run_or_a_table_without_a_call():
     assert lacking.complete and lacking.contestants[1].failed == 1
 
 
+def test_a_run_with_tools_is_refused_as_a_file_with_tools_is(serve):
+    serve(respond=lambda request: "Sunny")
+    rows = [{"question": "Will it rain?", "tools": [{"name": "weather"}], "answer": "weather"}]
+    played = podium.evaluate(rows, ["openai/a", "openai/b"], report=False)
+    for source, models in ((played.run, ()), (rows, TWO)):
+        with pytest.raises(podium.InputError, match="has tools, and a duel judges text"):
+            podium.duel(source, models, judge=by_quality, report=False)
+
+
+def test_an_application_is_not_given_its_rows_checks():
+    seen = []
+    models = {name: lambda row: seen.append(dict(row)) or "Hello" for name in "ab"}
+    rows = [{"prompt": "Greet me.", "tone": "warm", "__expected": "contains:Hello"}]
+    podium.duel(rows, models, judge=by_quality, report=False)
+    assert seen[-2:] == [{"prompt": "Greet me.", "tone": "warm"}] * 2
+
+
 def test_a_model_that_fails_on_most_prompts_is_not_named_on_the_rest(serve):
     def overflowing(request):
         is_lost = request.model == "q8" and request.texts[-1][-1] in "12345678"
@@ -259,6 +276,21 @@ def test_votes_on_one_prompt_are_resampled_together():
     once, often = votes(rows), votes(rows * 30)
     assert often.winner is None
     assert often.contestants[0].ci == pytest.approx(once.contestants[0].ci, abs=25)
+
+
+def test_votes_are_grouped_by_several_columns_as_scores_are():
+    vote = {"model_a": "a", "model_b": "b", "winner": "a"}
+    rows = [{"question_id": n, "site": n % 2, "day": n % 4 // 2} | vote for n in range(40)]
+    result = podium.compare(rows, columns={"group": "site+day"}, report=False)
+    assert result.winner is None and "4 independent groups" in result.finding
+
+
+@pytest.mark.parametrize(("prompts", "winner"), [(5, None), (6, "a")])
+def test_many_votes_on_a_few_prompts_are_no_surer_than_a_sign_test(prompts, winner):
+    result = votes([(n, "a", "b", "model_a") for n in range(prompts)] * 20)
+    assert (result.winner, result.pairs[0].p) == (winner, 2 / 2**prompts)
+    decision = podium.compare("votes.csv", baseline="b", report=False).decision
+    assert decision.no_worse == ["a"] * bool(winner)
 
 
 def test_votes_that_are_blank_unknown_or_unconnected():

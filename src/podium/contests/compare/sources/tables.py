@@ -8,14 +8,15 @@ from typing import NamedTuple
 from podium.contests.compare.log import NO_DETAIL, Log, score_of
 from podium.contests.compare.records import Detail, Item
 from podium.contests.compare.sources import votes
+from podium.contests.compare.sources.places import Places, cell_reader, given_places
 from podium.errors import InputError
 from podium.questions.answer_columns import skipped_warnings
 from podium.questions.cells import Cell, text_of
-from podium.questions.columns import NAMES, find_column, layout_error, named_column, plain_name
+from podium.questions.columns import NAMES, layout_error, named_column, plain_name
 from podium.questions.intake import caution
 from podium.questions.sheets import Row, Sheet, read_sheet
 from podium.records import Usage
-from podium.text import listed_briefly, shorten, well_formed, without_formula_guard
+from podium.text import listed_briefly, shorten, well_formed
 
 # Names as `plain_name` spells them, the surest first.
 _NAMES = {
@@ -48,7 +49,6 @@ _SUMMARY = re.compile(r"(grand )?total|average|avg|mean|sum|overall", re.IGNOREC
 _SUFFIX = re.compile(r"\.(csv|tsv|txt|jsonl?|parquet|xlsx)(\.gz)?$", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[$-]?(0,\d+|\d+,(\d\d?|\d{4,}))\s*%?")
 _SAMPLED, _LAST_ROWS = 2000, 5
-Places = Mapping[str, Sequence[int]]
 Number = Callable[[Row], float | None]
 
 
@@ -106,14 +106,7 @@ def _is_header(cells: Sequence[str]) -> bool:
 def _places(
     table: Sheet, given: Mapping[str, str], of_scores: Sequence[int]
 ) -> dict[str, tuple[int, ...]]:
-    places = {
-        role: tuple(
-            find_column(table, part)
-            for part in ([name] if name in table.columns else name.split("+"))
-        )
-        for role, name in given.items()
-        if name.lower() != "none"
-    }
+    places = given_places(table, given)
     for role, names in _NAMES.items():
         taken = {at for own in places.values() for at in own}
         # Without a check by text, or an id to pair by, the column is still no model.
@@ -161,17 +154,10 @@ def _columns_of_scores(table: Sheet, numbers: Sequence[Number]) -> Iterator[int]
             yield at
 
 
-def _cell(places: Places, role: str) -> Callable[[Row], str]:
-    own = places.get(role, ())
-    if len(own) == 1:
-        return lambda row: without_formula_guard(text_of(row.cells[own[0]]))
-    return lambda row: " ".join(text_of(row.cells[at]) for at in own)
-
-
 def _items(table: Sheet, places: Places) -> Iterator[tuple[Row, Item, str]]:
     """With each one's task. Without an id, an item goes by its text, or else by its place."""
     own = [at for role in _OF_AN_ITEM for at in places.get(role, ())]
-    readers = [_cell(places, role) for role in _OF_AN_ITEM]
+    readers = [cell_reader(places, role) for role in _OF_AN_ITEM]
     known: dict[str | tuple[str, ...], tuple[Item, str]] = {}
     for place, row in enumerate(table.rows, 1):
         cells = row.cells
@@ -214,7 +200,7 @@ def _long(
     table: Sheet, places: Places, metrics: Mapping[int, Number], numbers: Sequence[Number]
 ) -> list[Log]:
     model_in, metric_in, reply_in, error_in = (
-        _cell(places, role) for role in ("model", "metric", "response", "error")
+        cell_reader(places, role) for role in ("model", "metric", "response", "error")
     )
     has_details = bool(places.keys() & {"response", "error", "metric"})
     of_a_call = {role: places[role][0] for role in _OF_A_CALL if role in places}

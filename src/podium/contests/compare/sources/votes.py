@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from podium.contests.compare.log import Vote, score_of
 from podium.contests.compare.records import Item
+from podium.contests.compare.sources.places import cell_reader, given_places
 from podium.errors import InputError
 from podium.questions.cells import text_of
-from podium.questions.columns import NAMES, find_column, layout_error, named_column, plain_name
+from podium.questions.columns import NAMES, layout_error, named_column, plain_name
 from podium.questions.intake import caution
 from podium.questions.sheets import Sheet
 from podium.scoring.preference import POINTS, Side, side_named
@@ -29,23 +30,20 @@ ROLES = tuple(_NAMES)
 
 def read(table: Sheet, given: Mapping[str, str]) -> list[Vote] | None:
     """None if it is another kind of table."""
-    places = {
-        r: find_column(table, n)
-        for r, n in given.items()
-        if r in _NAMES and n.lower() != "none" and "+" not in n
-    }
+    places = given_places(table, {role: name for role, name in given.items() if role in _NAMES})
     for role, names in _NAMES.items():
-        if role not in given and (found := named_column(table, names.split(), {*places.values()})):
-            places[role] = found[0]
+        taken = {at for own in places.values() for at in own}
+        if role not in given and (found := named_column(table, names.split(), taken)):
+            places[role] = found
     if not {"model_a", "model_b"} <= places.keys():
         return None
     if "winner" not in places:
-        if all(score_of(row.cells[places["model_a"]]) is not None for row in table.rows[:5]):
+        if all(score_of(row.cells[places["model_a"][0]]) is not None for row in table.rows[:5]):
             return None
         raise layout_error(table, "has no column known as the winner", "--columns winner=NAME")
     # A plain id may be the vote's own, so a prompt's text goes before it.
     if not places.keys() & {"id", "question"} and (found := named_column(table, ["id"], set())):
-        places["id"] = found[0]
+        places["id"] = found
     if not places.keys() & {"id", "question"}:
         caution(
             f"{table.name} names no prompts, so its votes are taken as independent. If prompts "
@@ -56,11 +54,11 @@ def read(table: Sheet, given: Mapping[str, str]) -> list[Vote] | None:
     asked = [
         at
         for at, name in enumerate(table.columns)
-        if plain_name(name) in usual or at == places.get("question")
+        if plain_name(name) in usual or at in places.get("question", ())
     ]
-    votes, alone = [], 0
+    votes, alone, readers = [], 0, {role: cell_reader(places, role) for role in places}
     for row in table.rows:
-        cells = {role: text_of(row.cells[at]) for role, at in places.items()}
+        cells = {role: cell(row) for role, cell in readers.items()}
         a, b, text = (
             cells["model_a"],
             cells["model_b"],
