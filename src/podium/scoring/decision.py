@@ -43,6 +43,11 @@ class Baseline(Record, frozen=True):
         return cls(name, DEFAULT_MARGIN if margin is None else margin)
 
 
+def in_points(margin: float) -> str:
+    points = f"{margin * 100:g}"
+    return f"{points} point{'' if points == '1' else 's'}"
+
+
 def known_price(model: ModelInfo, price: Price | None) -> Price | None:
     """A Python function is billed nothing here, but it may call a model that is."""
     return None if model.provider == "python" else price
@@ -138,8 +143,7 @@ class Decision:
 
     @property
     def _points(self) -> str:
-        points = f"{self.margin * 100:g}"
-        return f"{points} point{'' if points == '1' else 's'}"
+        return in_points(self.margin)
 
     @property
     def _bar(self) -> str:

@@ -8,11 +8,12 @@ from podium.engine.cost import mean_cost
 from podium.records import Question, content_id
 from podium.report import figures
 from podium.report.tables import Table, table_of
-from podium.scoring.decision import Baseline
+from podium.scoring.decision import Baseline, in_points
 from podium.seeds import derive_seed
 from podium.stats.baseline import BaselineRace
 from podium.stats.pairs import Pair
 from podium.stats.race import Race, RaceEnding
+from podium.stats.standings import Standings
 from podium.stats.tally import Tally, groups_of
 from podium.text import count_of, listed, listed_briefly
 
@@ -101,9 +102,14 @@ class RaceOutcome:
     def winner(self) -> str | None:
         return self.left[0] if self.ending == "winner" else None
 
-    def finding(self) -> str:
-        after = f"after {count_of(self.asked[self.left[0]], 'question')}"
-        left, points = listed_briefly(self.left), f"{self.margin * 100:g}"
+    def standings(self, tested: Standings, finding: str) -> Standings:
+        """Ranked by how long each lasted, since their scores are on different questions."""
+        ranking = sorted(tested.ranking, key=lambda n: (n not in self.left, -self.asked[n]))
+        return Standings(tested.pairs, ranking, self.winner, finding, self.tied)
+
+    def finding(self, unit: str = "question") -> str:
+        after = f"after {count_of(self.asked[self.left[0]], unit)}"
+        left, points = listed_briefly(self.left), in_points(self.margin)
         undecided = f"{left} are still tied {after}; it would take more to part them."
         if self.doubtful:
             undecided = f"No winner {after}: unscored answers could decide it."
@@ -112,7 +118,7 @@ class RaceOutcome:
         return {
             "winner": f"{left} is best: every rival had fallen surely behind {after}.",
             "within_margin": f"{left} are tied: {after}, they are surely within {points} "
-            f"point{'' if points == '1' else 's'} of each other.",
+            "of each other.",
             "out_of_questions": undecided,
         }.get(self.ending or "", f"{left} are still in the race.")
 

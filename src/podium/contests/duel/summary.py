@@ -25,7 +25,6 @@ from podium.scoring.racing import RaceOutcome, doubtful_in
 from podium.stats.baseline import BaselineRace
 from podium.stats.bouts import Bout
 from podium.stats.race import Race
-from podium.stats.standings import Standings
 from podium.stats.tally import groups_of
 
 # A coin would flip this often.
@@ -38,7 +37,8 @@ def summarize(
     stored, spends = Verdicts(journal, manifest), spend_by_seat(journal, manifest)
     setup, course = stored.setup, stored.schedule.course
     asked = {
-        name: dict.fromkeys(s.question for s in stored.due if name in s[1:]) for name in setup.names
+        name: [*dict.fromkeys(s.question for s in stored.due if name in s[1:])]
+        for name in setup.names
     }
     prompts = dict.fromkeys(slot.question for slot in stored.due)
     # A prompt that is not reached yet, or that nobody could answer, favours nobody.
@@ -56,17 +56,14 @@ def summarize(
         stopped_early=bool(course),
         void={*map(content_id, prompts)} - {content_id(key) for key in replied},
     )
-    seats = [_with_calls(one, [*asked[one.name]], stored, spends) for one in bouts.seats()]
+    seats = [_with_calls(one, asked[one.name], stored, spends) for one in bouts.seats()]
     judge, standings, outcome = _judge(stored, manifest, spends), bouts.board.standings(), None
     cost = total_of(spend.cost for spend in spends.values())
     if course:
-        outcome = _outcome(course.race, stored, standings.ranking, seats, cost)
+        outcome = _outcome(course.race, stored, standings.ranking, seats, asked, cost)
         if not correction.shifts:
-            ranking = sorted(
-                standings.ranking, key=lambda n: (n not in outcome.left, -outcome.asked[n])
-            )
-            finding = outcome.finding().replace(" question", " prompt") + bouts.board.basis()
-            standings = Standings(standings.pairs, ranking, outcome.winner, finding, outcome.tied)
+            finding = outcome.finding("prompt") + bouts.board.basis()
+            standings = outcome.standings(standings, finding)
     upkeep = {
         one.name: Upkeep(
             mean_cost(
@@ -178,6 +175,7 @@ def _outcome(
     stored: Verdicts,
     ranking: Sequence[str],
     seats: Sequence[BoutStanding],
+    asked: Mapping[str, Sequence[str]],
     cost: float | None,
 ) -> RaceOutcome:
     setup = stored.setup
@@ -189,13 +187,12 @@ def _outcome(
 
     calls = calls_for(stored.due)
     saved = max(0, calls_for(stored.schedule.whole()) - calls) if race.ending else 0
-    asked = Counter(name for _, name in {(s.question, n) for s in stored.due for n in s[1:]})
     return RaceOutcome(
         ending=race.ending,
         margin=race.margin,
         left=[name for name in ranking if name in race.running],
         unscored=[one.name for one in seats if one.name in race.running and not one.n],
-        asked={name: asked[name] for name in setup.names},
+        asked={name: len(own) for name, own in asked.items()},
         beaten_by=race.beaten_by,
         doubtful=doubtful_in(race, [one.name for one in seats if one.failed]),
         unused={},

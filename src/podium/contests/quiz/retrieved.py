@@ -93,15 +93,15 @@ def retrieval_gains(
     for name, retrieval in setup.retrieval.items():
         plain = name.removesuffix(TWIN_SUFFIX)
         # A twin sits after its plain seat, so the pair holds the loss.
-        pair = next(pair for pair in pairs if (pair.a, pair.b) == (plain, name))
+        pair = next(pair for pair in pairs if (pair.a, pair.b) == (plain, name)).reversed()
         found = [(q, one) for q in questions if (one := retrieval.stored(journal, q.id))]
         helped = sum(holds_answer(one.hits, question) for question, one in found)
         yield RetrievalGain(
             name=name,
             plain=plain,
             n=pair.n,
-            gain=None if pair.diff is None else 0.0 - pair.diff,
-            ci=(-pair.ci[1], -pair.ci[0]),
+            gain=pair.diff,
+            ci=pair.ci,
             p=pair.p,
             answer_in_context=helped / len(found) if found else None,
             quoted=sum(

@@ -46,7 +46,6 @@ from podium.scoring.scoreboard import Estimate, Scoreboard, why_withheld
 from podium.scoring.scorer import SCORER_FAILED
 from podium.stats.baseline import BaselineRace
 from podium.stats.race import Race
-from podium.stats.standings import Standings
 from podium.stats.tally import Groups, Tally, groups_of
 from podium.text import count_of, shell_command
 
@@ -137,15 +136,16 @@ def summarize(
     judge, outcome = judge_spend(manifest, spends), None
     standings = board.standings(lambda: _lone_finding(scores[0], tallies[scores[0].name], groups))
     if race:
-        # By how long each lasted, since their accuracies are on different questions.
-        ranking = sorted(standings.ranking, key=lambda name: (name not in race.running, -due[name]))
         judge_cost = judge.cost if judge else 0
-        outcome = outcome_of(race, due, scores, ranking, stored, judge_cost, setup.repeats)
+        outcome = outcome_of(
+            race, due, scores, standings.ranking, stored, judge_cost, setup.repeats
+        )
         scores = [_as_raced(score, outcome) for score in scores]
         finding = outcome.finding() + outcome.savings() + board.basis() * (not outcome.unscored)
-        winner, tied = (None, ()) if withheld else (outcome.winner, outcome.tied)
         if not correction.shifts:
-            standings = Standings(standings.pairs, ranking, winner, withheld or finding, tied)
+            standings = outcome.standings(standings, finding)
+        if withheld:
+            standings = dataclasses.replace(standings, winner=None, finding=withheld, tied=())
     upkeep = {s.name: Upkeep(mean_cost(counts[s.name].costs), s.latency) for s in scores}
     raced = race.verdicts if isinstance(race, BaselineRace) else None
     finding, decision = conclude(board, standings, setup.baseline, upkeep, raced)
