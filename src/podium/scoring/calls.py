@@ -7,12 +7,12 @@ from decimal import Decimal
 from itertools import starmap
 from typing import Any, NamedTuple
 
-from podium.engine.contest import ExpectedCall
 from podium.engine.trial import Trial
 from podium.questions.cells import NUMBER, Cell, to_cell, unpack
 from podium.questions.selection import folded
 from podium.questions.tools import calls_in, is_alternatives, wire_name
 from podium.records import Question, Reply, Score, ToolCall
+from podium.scoring.scorer import Scorer
 from podium.text import listed, shorten
 
 FAULTS = ("no_call", "unwanted_call", "wrong_tool", "wrong_argument", "invalid_json")
@@ -36,12 +36,9 @@ class _Wanted(NamedTuple):
     has_alternatives: bool = False
 
 
-class CallScorer:
+class CallScorer(Scorer):
     async def __call__(self, trial: Trial, question: Question, reply: Reply) -> Score:
         return score_calls(question, reply.calls)
-
-    def expected_calls(self, trial: str, question: Question, response: str) -> list[ExpectedCall]:
-        return []
 
 
 def score_calls(question: Question, calls: Sequence[ToolCall]) -> Score:

@@ -53,7 +53,7 @@ class Scoring(Record, frozen=True):
 
 
 @dataclass(frozen=True)
-class _ByRule:
+class _ByRule(Scorer):
     score: Callable[[Question, str], Score]
 
     async def __call__(self, trial: Trial, question: Question, reply: Reply) -> Score:
@@ -61,9 +61,6 @@ class _ByRule:
             return self.score(question, reply.text)
         except TooSlowError as error:
             return unscored(trial, str(error))
-
-    def expected_calls(self, trial: str, question: Question, response: str) -> list[ExpectedCall]:
-        return []
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Scorer(Protocol):
         self, trial: str, question: Question, response: str
     ) -> Iterable[ExpectedCall]:
         """The most that scoring such a response could ask, for a dry run."""
+        return ()
 
 
 def unscored(trial: Trial, why: str, *, is_permanent: bool = False) -> Score:

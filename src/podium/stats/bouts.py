@@ -12,7 +12,7 @@ from podium.stats.gaps import Estimated, Gap
 from podium.stats.intervals import LEVEL, Z
 from podium.stats.pairs import Field, Meeting
 from podium.stats.partial import Mean
-from podium.stats.ratings import ELO_PER_LOGIT, MEAN_RATING, Rating, bradley_terry
+from podium.stats.ratings import Rating, bradley_terry, elo, win_chances
 from podium.stats.resampling import Array
 from podium.stats.tally import Groups, Tally
 
@@ -70,9 +70,9 @@ class Ratings:
 
     def by_name(self) -> dict[str, Rating]:
         """Of those who have a verdict, with 95% intervals from resampling whole prompts."""
-        ends = np.quantile(_elo(self._resampled), [LEVEL / 2, 1 - LEVEL / 2], axis=0).T.tolist()
+        ends = np.quantile(elo(self._resampled), [LEVEL / 2, 1 - LEVEL / 2], axis=0).T.tolist()
         return {
-            name: Rating(float(_elo(self._strengths)[at]), (ends[at][0], ends[at][1]))
+            name: Rating(float(elo(self._strengths)[at]), (ends[at][0], ends[at][1]))
             for name, at in self._places.items()
             if self._prompts_of[at]
         }
@@ -199,7 +199,7 @@ class LengthHeldEqual(NamedTuple):
     has_effect: bool
 
     def rating(self, name: str) -> float:
-        return float(_elo(self.fitted[self.places[name]]))
+        return float(elo(self.fitted[self.places[name]]))
 
     def chance(self, a: str, b: str) -> float:
         return _chance(self.fitted[self.places[a]] - self.fitted[self.places[b]])
@@ -242,15 +242,10 @@ def tallies_of(
     return tallies
 
 
-def _elo(strengths: Array) -> Array:
-    return MEAN_RATING + ELO_PER_LOGIT * strengths
-
-
 def _chance(lead: float) -> float:
     return (1 + math.tanh(lead / 2)) / 2
 
 
 def _win_rates(strengths: Array) -> Array:
-    chances = 1 / (1 + np.exp(strengths[..., None, :] - strengths[..., :, None]))
-    rates: Array = (chances.sum(axis=-1) - 0.5) / (strengths.shape[-1] - 1)
+    rates: Array = (win_chances(strengths).sum(axis=-1) - 0.5) / (strengths.shape[-1] - 1)
     return rates

@@ -52,7 +52,7 @@ def rate(encounters: Iterable[Encounter], seed: int) -> dict[str, Rating]:
         a, b = names.index(one.a), names.index(one.b)
         points[:, a, b] += weights * one.a_points
         points[:, b, a] += weights * one.b_points
-    ratings = MEAN_RATING + ELO_PER_LOGIT * bradley_terry(points)
+    ratings = elo(bradley_terry(points))
     lows, highs = np.quantile(ratings[1:], [LEVEL / 2, 1 - LEVEL / 2], axis=0)
     return {
         name: Rating(float(rating), (float(low), float(high)))
@@ -60,12 +60,22 @@ def rate(encounters: Iterable[Encounter], seed: int) -> dict[str, Rating]:
     }
 
 
+def elo(strengths: Array) -> Array:
+    return MEAN_RATING + ELO_PER_LOGIT * strengths
+
+
+def win_chances(strengths: Array) -> Array:
+    """Of i against j."""
+    chances: Array = 1 / (1 + np.exp(strengths[..., None, :] - strengths[..., :, None]))
+    return chances
+
+
 def bradley_terry(points: Array) -> Array:
     """The likeliest log-strengths, with a mean of 0, for each table of what i took from j."""
     games = points + points.swapaxes(-1, -2)
     strengths, identity = np.zeros(points.shape[:-1]), np.eye(points.shape[-1])
     for _ in range(_MOST_STEPS):
-        chances = 1 / (1 + np.exp(strengths[..., None, :] - strengths[..., :, None]))
+        chances = win_chances(strengths)
         slope = (points - games * chances).sum(axis=-1)
         spread = games * chances * (1 - chances)
         # Only differences matter. The added 1 pins the mean, which makes this solvable.

@@ -72,10 +72,6 @@ class Reading:
     def asked(self) -> list[Word]:
         return _question(self.question.text, self.question.category)[0]
 
-    @property
-    def asked_first(self) -> str:
-        return self.asked[0].text if self.asked else ""
-
     @cached_property
     def asked_stems(self) -> frozenset[str]:
         return _question(self.question.text, self.question.category)[1]
@@ -106,7 +102,7 @@ class Reading:
         if len(opening) < 3 or opening[0] in ("how", "when"):
             return False
         nouns = takewhile(lambda text: text not in FUNCTION_WORDS, opening[1:])
-        plural = any(noun.endswith("s") and not noun.endswith(("ss", "us", "is")) for noun in nouns)
+        plural = any(map(_looks_plural, nouns))
         return (plural and opening[0] in ("what", "which", "name")) or opening[1] in ("are", "were")
 
     @property
@@ -220,10 +216,8 @@ class Reading:
 
 def _singular(form: Form) -> str:
     last = form.words[-1].text
-    plural = (
-        len(last) > 3
-        and last.isalpha()
-        and last.endswith("s")
-        and not last.endswith(("ss", "us", "is"))
-    )
-    return form.key[:-1] if plural else form.key
+    return form.key[:-1] if len(last) > 3 and last.isalpha() and _looks_plural(last) else form.key
+
+
+def _looks_plural(word: str) -> bool:
+    return word.endswith("s") and not word.endswith(("ss", "us", "is"))

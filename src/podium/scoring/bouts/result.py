@@ -69,8 +69,9 @@ class BoutStanding:
     local: bool = False
 
     def as_rate(self) -> "_Rate":
-        rate, calls = (self.win_rate, self.win_rate_ci, self.bounds), (self.cost, self.latency)
-        return _Rate(self.name, self.n, *rate, self.corrected, *calls)
+        return _Rate(
+            self.name, self.n, self.win_rate, self.win_rate_ci, self.bounds, self.corrected
+        )
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,6 @@ class _Rate:
     ci: Interval
     bounds: Interval
     corrected: Corrected | None
-    cost: float | None
-    latency: float | None
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,15 +1,14 @@
 """The scorer `code`: runs the program in a reply against its row's tests."""
 
-from podium.engine.contest import ExpectedCall
 from podium.engine.trial import Trial
 from podium.records import Question, Reply, Score
 from podium.scoring.code.problem import problem_of
 from podium.scoring.code.program import program_in
 from podium.scoring.code.sandbox import Sandbox
-from podium.scoring.scorer import unscored
+from podium.scoring.scorer import Scorer, unscored
 
 
-class CodeScorer:
+class CodeScorer(Scorer):
     def __init__(self, sandbox: str | None) -> None:
         self._sandbox = Sandbox(sandbox)
 
@@ -19,6 +18,3 @@ class CodeScorer:
         job = problem._asdict() | {"program": program, "helpers": helpers}
         passed, why = await self._sandbox.run(job)
         return unscored(trial, why) if passed is None else Score(passed, "rule", reason=why)
-
-    def expected_calls(self, trial: str, question: Question, response: str) -> list[ExpectedCall]:
-        return []
