@@ -1,7 +1,7 @@
 """Does `tool` agree with the verdicts that the Berkeley Function Calling Leaderboard stored?
 
-FOLDER has bfcl.jsonl and bfcl_replies.jsonl; docs/measurements.md names their sources. Each stored reply is
-played back by a function, so the file is read and scored as in any `podium eval`.
+FOLDER has bfcl.jsonl and bfcl_replies.jsonl; docs/measurements.md names their sources. Each
+stored reply is played back by a function, so the file is read and scored as in any `podium eval`.
 """
 
 import argparse
