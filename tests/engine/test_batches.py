@@ -2,6 +2,7 @@ import json
 import multiprocessing
 import os
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,31 @@ def test_a_batch_whose_answer_is_lost_is_told_from_other_runs(service, provider,
     assert len(service.batches) == 5
     assert all(one.state == "completed" for one in service.batches)
     assert list(service.billed.values()) == [2] * 8
+
+
+@both
+def test_a_list_that_never_turns_its_page_ends_the_search_and_loses_nothing(
+    service, provider, monkeypatch
+):
+    def without_cursor(step, path, query, *rest):
+        pages.append(query)
+        # A search that would never end is let go, to fail the test and not to hang it.
+        kept = {"limit": query.get("limit")} if len(pages) < 100 else query
+        return route(step, path, kept, *rest)
+
+    def at(now):
+        if now == "after create":
+            service.at, sent = lambda step: False, service.batches[0]
+            others = {"requests": {}, "created_with": sent.created_with | {"metadata": {}}}
+            service.batches += [replace(sent, id=f"batch_{n}", **others) for n in (1, 2, 3)]
+        return now == "after create"
+
+    route, pages, service.at = service._route, [], at
+    with monkeypatch.context() as patch:
+        patch.setattr(service, "_route", without_cursor)
+        assert "repeats a page" in " ".join(play(f"{provider}-plain").warnings)
+    assert resume().complete
+    assert_each_billed_once(service, 8)
 
 
 @both

@@ -1,7 +1,7 @@
 """OpenAI's Batch API and Anthropic's Message Batches, behind one interface."""
 
 import abc
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -43,9 +43,25 @@ class _Named(Record, frozen=True):
     id: str
 
 
-class _Page(Record, frozen=True):
+class Page(Record, frozen=True):
     data: list[dict[str, Any]]
     has_more: bool | None = None
+
+
+async def newest_first(
+    get: Callable[..., Awaitable[Page]], cursor: str = "after"
+) -> AsyncIterator[Event]:
+    """The items of a service's list. `get` takes the query."""
+    query = {"limit": "100"}
+    while True:
+        page = await get(**query)
+        for item in page.data:
+            yield item
+        if not (page.has_more and page.data):
+            return
+        if query.get(cursor) == (last := str(page.data[-1].get("id"))):
+            raise broken("repeats a page of its list")
+        query[cursor] = last
 
 
 class BatchService(abc.ABC):
@@ -81,13 +97,13 @@ class BatchService(abc.ABC):
         return self._status(await self._client.get(self._path_of(batch)))
 
     async def newest(self) -> str:
-        page = _read(await self._client.get(self.path, limit="1"), _Page)
+        page = await self._page(limit="1")
         return _read(page.data[0], _Named).id if page.data else ""
 
     async def newer_than(self, batch: str) -> list[Status]:
         found = []
-        async for status in self._listed():
-            if status.id == batch:
+        async for said in newest_first(self._page, self._cursor):
+            if (status := self._status(said)).id == batch:
                 break
             found.append(status)
         return found
@@ -113,16 +129,8 @@ class BatchService(abc.ABC):
     def _path_of(self, batch: str) -> str:
         return f"{self.path}/{quote(batch, safe='')}"
 
-    async def _listed(self) -> AsyncIterator[Status]:
-        """Newest first."""
-        query = {"limit": "100"}
-        while True:
-            page = _read(await self._client.get(self.path, **query), _Page)
-            for status in map(self._status, page.data):
-                query[self._cursor] = status.id
-                yield status
-            if not (page.has_more and page.data):
-                return
+    async def _page(self, **query: str) -> Page:
+        return _read(await self._client.get(self.path, **query), Page)
 
 
 class _Problem(Record, frozen=True):

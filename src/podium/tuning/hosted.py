@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from podium.engine.retries import Attempts, RetryPolicy
 from podium.errors import Cause, InputError, ModelError, TransientError
+from podium.models.batches import Page, newest_first
 from podium.models.endpoint import Endpoint
 from podium.models.events import Event, broken
 from podium.models.http import HttpClient
@@ -70,11 +71,6 @@ class _File(Record, frozen=True):
     id: str
     status: str | None = None
     status_details: str | None = None
-
-
-class _Page(Record, frozen=True):
-    data: list[dict[str, Any]]
-    has_more: bool | None = None
 
 
 class _Metrics(Record, frozen=True):
@@ -173,7 +169,7 @@ class HostedTuning:
         """A job whose answer was lost is known by its training file, which no other job has."""
         self._progress.stage = "Looking for the job"
         async for look in _now_and_then():
-            async for job in self._newest_first(_JOBS):
+            async for job in newest_first(partial(self._get, _JOBS, Page)):
                 if job.get("training_file") == self._ticket.training_file:
                     self._note(job=_read(job, _Job).id)
                     return
@@ -200,8 +196,9 @@ class HostedTuning:
     async def _read_losses(self, path: str) -> None:
         """Not every service reports them, and a job is not given up for their sake."""
         seen = set(self._events_seen)
+        events = partial(self._get, f"{path}/events", Page, RETRIES.impatient())
         with suppress(ModelError):
-            async for event in self._newest_first(f"{path}/events", RETRIES.impatient()):
+            async for event in newest_first(events):
                 if str(event.get("id")) in self._events_seen:
                     break
                 seen.add(str(event.get("id")))
@@ -219,20 +216,6 @@ class HostedTuning:
         )
         progress = self._progress
         progress.reach(max(progress.step, metrics.step), metrics.total_steps or progress.steps)
-
-    async def _newest_first(
-        self, path: str, policy: RetryPolicy | None = None
-    ) -> AsyncIterator[Event]:
-        query = {"limit": "100"}
-        while True:
-            page = await self._get(path, _Page, policy, **query)
-            for item in page.data:
-                yield item
-            if not (page.has_more and page.data):
-                return
-            if query.get("after") == (last := str(page.data[-1].get("id"))):
-                raise broken("repeats a page of its list")
-            query["after"] = last
 
     async def _get(
         self, path: str, kind: type[T], policy: RetryPolicy | None = None, **query: str
