@@ -12,6 +12,7 @@ from collections.abc import Sequence
 import msgspec
 
 from podium.errors import InputError
+from podium.questions.split import answer_texts
 from podium.records import Question
 from podium.seeds import derive_seed
 from podium.text import count_of
@@ -62,10 +63,8 @@ def fingerprint(questions: list[Question]) -> str:
     """A hash of the questions and their answers, whatever the order of the rows."""
     digest = hashlib.sha256()
     for question in sorted(questions, key=lambda question: question.id):
-        options = question.choices
         # A shuffle moves the right letter but not the right option.
-        answers = [options[ord(a) - ord("A")] for a in question.answers] if options else None
-        digest.update(msgspec.json.encode([question.id, answers or question.answers]))
+        digest.update(msgspec.json.encode([question.id, answer_texts(question)]))
     return digest.hexdigest()[:16]
 
 

@@ -101,6 +101,12 @@ def learnt_keys(questions: Iterable[Question], others: Sequence[Keys] = ()) -> l
     ]
 
 
+def without_repeats(questions: Sequence[Question], *, of: Iterable[Question]) -> list[Question]:
+    asked = list(map(keys_of, questions))
+    seen = {key for keys in learnt_keys(of, asked) for key in keys}
+    return [q for q, keys in zip(questions, asked, strict=True) if seen.isdisjoint(keys)]
+
+
 def _stem_and_keys(question: Question) -> tuple[str, Keys]:
     stem = f"{normalised(question.context)}\x1f{normalised(question.text)}"
     # The same words about another picture, or after other turns, ask something else.
@@ -125,10 +131,7 @@ def split_questions(questions: list[Question], split: Split, seed: int) -> Sides
         earlier, later = _by_date(questions, split)
     else:
         earlier, later = _by_share(questions, split, seed)
-    asked = list(map(keys_of, later))
-    seen = {key for keys in learnt_keys(earlier, asked) for key in keys}
-    test = [q for q, keys in zip(later, asked, strict=True) if seen.isdisjoint(keys)]
-    if not test:
+    if not (test := without_repeats(later, of=earlier)):
         raise InputError(f"--split {split} leaves nothing to test: every question is a repeat.")
     return Sides(earlier, test, len(later) - len(test))
 

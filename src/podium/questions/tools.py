@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from podium.questions.cells import NUMBER, Cell, as_json, text_of, unpack
+from podium.questions.cells import Cell, as_json, text_of, unpack
 from podium.questions.choices import BadRowError
 from podium.records import Reply, Tool, ToolCall
 
@@ -89,13 +89,7 @@ def _shorthand(cell: Cell) -> Mapping[str, Cell]:
 
 
 def _typed(cell: Cell, is_text: bool) -> Any:
-    if isinstance(cell, Mapping):
-        return {name: _typed(own, is_text) for name, own in cell.items()}
-    if isinstance(cell, tuple):
-        return [_typed(own, is_text) for own in cell]
-    if is_text or not (cell in ("", "true", "false") or NUMBER.fullmatch(cell)):
-        return cell
-    return json.loads(cell or "null")
+    return json.loads(json.dumps(cell) if is_text else as_json(cell))
 
 
 def calls_in(cell: Cell) -> tuple[ToolCall, ...]:

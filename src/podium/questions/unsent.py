@@ -7,10 +7,10 @@ from itertools import islice
 
 from podium.errors import InputError
 from podium.questions.cells import Cell, text_of, unpack
-from podium.questions.choices import LETTERS
 from podium.questions.columns import Layout, plain_name
 from podium.questions.intake import intake
 from podium.questions.pictures import is_picture
+from podium.questions.split import answer_texts
 from podium.questions.task import Task
 from podium.records import Question, content_id
 from podium.text import listed, shorten
@@ -159,7 +159,7 @@ def _holds(layout: Layout, at: int, role: str) -> bool:
 def _holds_key(layout: Layout, at: int, questions: Sequence[Question]) -> bool:
     def holds(q: Question) -> bool:
         text = " ".join(_texts(layout.table.row(q.row).cells[at])).casefold()
-        key = (q.choices[LETTERS.index(q.answers[0])] if q.choices else q.answers[0]).casefold()
+        key = answer_texts(q)[0].casefold()
         # A digit or a short word turns up inside others.
         return key in (text if len(key) > 2 else re.findall(r"\w+", text))
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from podium.engine.cost import estimate_prompt_tokens
 from podium.questions import selection
 from podium.questions.prompts import Prompts, Style, ideal_reply
-from podium.questions.split import keys_of, learnt_keys
+from podium.questions.split import without_repeats
 from podium.records import Message, Question, Request
 
 # Validation takes a tenth as many questions as training, up to this number.
@@ -53,24 +53,20 @@ def draw(
     # Spares take the place of any that repeat a training question.
     drawn = selection.sample(questions, n + 3 * held, seed)
     size = min(n, len(questions) - held)
-    spare = list(map(keys_of, drawn[size:]))
-    seen = {key for keys in learnt_keys(drawn[:size], spare) for key in keys}
-    new = [q for q, keys in zip(drawn[size:], spare, strict=True) if seen.isdisjoint(keys)]
-    return drawn[:size], new[:held]
+    return drawn[:size], without_repeats(drawn[size:], of=drawn[:size])[:held]
 
 
 def as_example(question: Question, wording: Prompts, style: Style, system: str | None) -> Example:
     """In the quiz's words, less the worked example: the training itself shows the form."""
     prompt = wording.choice if question.choices else wording.free
     answer = ideal_reply(question, prompt, style)
-    bare = replace(prompt, example=(), system=prompt.system if system is None else system)
-    messages = bare.request(question).messages
+    messages = replace(prompt, example=()).request(question).messages
     if question.turns and not (prompt.system or prompt.example):
         # A conversation is trained on as it is written.
         answer = (
             question.answers[0] if not question.choices or len(question.answers) == 1 else answer
         )
-    if system is not None and question.turns:
+    if system is not None:
         own = (Message("system", system),) if system else ()
         messages = (*own, *(turn for turn in messages if turn.role != "system"))
     return Example(question, messages, answer)

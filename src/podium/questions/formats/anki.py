@@ -2,7 +2,7 @@
 
 import re
 
-from podium.questions.formats.delimited import records_in
+from podium.questions.formats.delimited import numbered_records
 from podium.questions.formats.grid import Grid
 from podium.questions.jeopardy import clean
 
@@ -19,11 +19,8 @@ def read_anki(text: str, name: str) -> Grid:
     separator = declared["separator"].lower()
     delimiter = _SEPARATORS.get(separator.strip('",;'), separator[:1] or "\t")
     grid, is_html = Grid(name), declared.get("html", "").startswith("true")
-    for number, cells in enumerate(records_in(text[start:].split("\n"), delimiter, name), 1):
-        if cells is None:
-            grid.skip(number + len(declared), "a quotation mark opens a cell and is never closed")
-        else:
-            grid.add(number + len(declared), tuple(map(clean, cells) if is_html else cells))
+    for number, cells in numbered_records(text[start:], delimiter, grid, len(declared) + 1):
+        grid.add(number, tuple(map(clean, cells) if is_html else cells))
     named = {at: key.removesuffix(" column") for key, at in declared.items() if "column" in key}
     fields = iter(_FIELDS)
     places = map(str, range(1, max((len(row.cells) for row in grid.rows), default=0) + 1))

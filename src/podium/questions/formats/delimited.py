@@ -29,12 +29,20 @@ def read_delimited(text: str, name: str, is_header: HeaderTest | None) -> Grid:
     if text.count("\n") > limits.MAX_ROWS:
         # Far quicker than reading that many rows. A line break inside quotes ends no row.
         grid.check_shape(re.sub(r'"[^"]*"', "", text).count("\n"))
-    for number, cells in enumerate(records_in(text.split("\n"), delimiter, name), 1):
+    for number, cells in numbered_records(text, delimiter, grid):
+        grid.add(number, tuple(cells))
+    return grid
+
+
+def numbered_records(
+    text: str, delimiter: str, grid: Grid, first: int = 1
+) -> Iterator[tuple[int, list[str]]]:
+    """Broken ones are noted in `grid`."""
+    for number, cells in enumerate(_records_in(text.split("\n"), delimiter, grid.name), first):
         if cells is None:
             grid.skip(number, "a quotation mark opens a cell and is never closed")
         else:
-            grid.add(number, tuple(cells))
-    return grid
+            yield number, cells
 
 
 def _choose_delimiter(lines: list[str], name: str, is_header: HeaderTest | None) -> str:
@@ -50,7 +58,7 @@ def _fit(
     lines: list[str], delimiter: str, name: str, is_header: HeaderTest | None
 ) -> tuple[bool, float, int]:
     """Whether a delimiter brings out the expected header, and how evenly it splits the rows."""
-    rows = list(islice(filter(None, records_in(lines, delimiter, name)), HEAD_ROWS))
+    rows = list(islice(filter(None, _records_in(lines, delimiter, name)), HEAD_ROWS))
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return False, 0, 0
@@ -59,7 +67,7 @@ def _fit(
     return found, count / len(rows), width
 
 
-def records_in(lines: list[str], delimiter: str, name: str) -> Iterator[list[str] | None]:
+def _records_in(lines: list[str], delimiter: str, name: str) -> Iterator[list[str] | None]:
     """Each record's cells, or None for a broken one, which costs its first line and no more."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_BYTES))
     start = reread = 0
