@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from podium.engine.folder import REDACTED_MARK, is_run, stays_redacted, write_whole
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
-from podium.engine.schema import JOURNAL_NAME
+from podium.engine.schema import JOURNAL_NAME, explain
 from podium.errors import InputError
 from podium.models.reasoning import with_reasoning_apart
 from podium.records import Reply
@@ -122,7 +122,7 @@ def _rows(journal: JournalReader) -> Iterator[tuple[str, str, float, str, str]]:
         try:
             reply = _decode_reply(stored)
         except (msgspec.DecodeError, TypeError) as error:
-            raise InputError(f"The run in {journal.folder} is damaged ({error}).") from None
+            raise explain(error, journal.folder) from None
         # A timeout says how the service was that day.
         if reply.ending != "late":
             yield digest, _occasion(key, seat), reply.paid_at or time, key, stored

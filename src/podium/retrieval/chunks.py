@@ -18,6 +18,12 @@ from podium.questions.split import Keys, answer_texts, learnt_keys
 from podium.records import Question, Record
 from podium.retrieval.records import Hit
 
+logger = logging.getLogger("podium")
+
+MOST_CHUNKS = 2_000_000
+_DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".rst")
+# No text has longer tokens than this, and counting those of a whole book is slow.
+_MOST_CHARACTERS_PER_TOKEN = 20
 # Ten chunks of this size still fit the prompt of a small model.
 MOST_CHUNK_TOKENS = 256
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
@@ -104,14 +110,6 @@ def _pieces(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
     cut = min(next(filter(None, ends), [size // 2]), key=lambda end: abs(end - size // 2))
     for half in filter(None, (text[:cut].strip(), text[cut:].strip())):
         yield from _pieces(half, fits)
-
-
-logger = logging.getLogger("podium")
-
-MOST_CHUNKS = 2_000_000
-_DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".rst")
-# No text has longer tokens than this, and counting those of a whole book is slow.
-_MOST_CHARACTERS_PER_TOKEN = 20
 
 
 def holds_documents(source: str) -> bool:

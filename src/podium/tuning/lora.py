@@ -12,7 +12,7 @@ import msgspec
 import peft
 import torch
 
-from podium.engine.folder import write_whole, writing_to
+from podium.engine.folder import write_whole
 from podium.errors import CallError, InputError, StorageError
 from podium.models.hf import devices
 from podium.models.hf.checkpoint import Checkpoint
@@ -187,12 +187,9 @@ class _Trainer:
             "optimizer": self._optimizer.state_dict(),
             "losses": msgspec.json.encode(losses).decode(),
         }
-        unfinished = path.with_suffix(".tmp")
         # Through memory, since torch hides the system's error when a write fails.
         torch.save(state, data := io.BytesIO())
-        with writing_to(path):
-            unfinished.write_bytes(data.getbuffer())
-            unfinished.replace(path)
+        write_whole(path, data.getvalue())
 
     def _restore(self, path: Path) -> list[Loss]:
         if not path.exists():

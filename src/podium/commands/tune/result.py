@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
 
+from podium.engine.folder import REPORT_NAME
 from podium.report import figures
 from podium.report.result import RunResult, data_frame
 from podium.report.tables import Table, table_of
@@ -113,7 +114,7 @@ def summarize(tuned: Tuned) -> TuneResult:
             f"Azure answers only once {outcome.model} is deployed. If the deployment gets another "
             "name, give the seat `params: {model: DEPLOYMENT}` in podium.yaml."
         )
-    report = tuned.folder / "report.html"
+    report = tuned.folder / REPORT_NAME
     return TuneResult(
         run=tuned.folder,
         complete=True,
