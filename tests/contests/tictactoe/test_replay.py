@@ -95,3 +95,29 @@ def test_long_replies_are_abridged_openly(monkeypatch):
         data = page.replay_data(journal, redact=False)
     text = data["pairings"][0]["games"][0]["turns"][0]["replies"][0]["text"]
     assert data["count"] < 4 and "14,033 more characters" in text and text.endswith("}")
+
+
+@pytest.mark.slow
+def test_back_and_forward_bring_a_game_back_under_its_own_name(result, require, folder):
+    url = result.report.resolve().as_uri()
+    (folder / "away.html").write_text("")
+    with open_page(require(*CHROMIUM), url) as page:
+
+        def shown():
+            players = page.locator("#players li").all_inner_texts()
+            return page.input_value("#game"), players, page.locator(".cell:not(:empty)").count()
+
+        page.click("#next")
+        page.select_option("#game", index=5)
+        page.click("#next")
+        page.click("#next")
+        first, last = ("0", ["X<b>amy</b>", "Obob"], 1), ("5", ["Xperfect", "Obob"], 2)
+        page.goto((folder / "away.html").as_uri())
+        page.go_back()
+        assert shown() == last
+        page.go_back()
+        assert shown() == first
+        page.go_forward()
+        assert shown() == last
+        page.goto(f"{url}#game=99&step=1e9x")
+        assert shown() == first

@@ -20,6 +20,7 @@ function listGames() {
 }
 
 function openGame(game) {
+  pause();
   state.game = game;
   byId("players").replaceChildren(
     ...["X", "O"].map((mark) => element("li", {}, styled("b", mark, mark), game.players[mark])),
@@ -27,7 +28,6 @@ function openGame(game) {
   const buttons = [element("button", {}, "Start"), ...game.turns.map(moveButton)];
   buttons.forEach((button, step) => button.addEventListener("click", () => stepTo(step)));
   byId("moves").replaceChildren(...buttons);
-  stepTo(0);
 }
 
 function moveButton(turn, index) {
@@ -94,9 +94,16 @@ function showReply(reply, index, all) {
   return shown;
 }
 
+const withinGame = (step) => Math.max(0, Math.min(state.game.turns.length, step));
+
+// Back leads to the game before, not to the move before.
 function show(step) {
+  address.set({ step: withinGame(step) || "" }, { replace: true });
+}
+
+function draw(step) {
   const last = state.game.turns.length;
-  state.step = Math.max(0, Math.min(last, step));
+  state.step = withinGame(step);
   drawBoard(state);
   byId("detail").replaceChildren(...describe(state));
   [...byId("moves").children].forEach((button, index) => {
@@ -137,10 +144,10 @@ if (games.length) {
   byId("board").style.setProperty("--columns", data.columns);
   document.querySelector(".stage").classList.toggle("large", data.columns > 4);
   listGames();
-  byId("game").addEventListener("change", (event) => openGame(games[event.target.value]));
   byId("back").addEventListener("click", () => stepTo(state.step - 1));
   byId("next").addEventListener("click", () => stepTo(state.step + 1));
   byId("play").addEventListener("click", () => (state.timer ? pause() : play()));
   document.addEventListener("keydown", onKey);
-  openGame(state.game);
+  address.bind("game", byId("game"), (place) => openGame(games[place]), ["step"]);
+  address.watch(["game", "step"], (_, step) => draw(parseInt(step) || 0));
 }
