@@ -6,6 +6,7 @@ import pytest
 import podium
 from podium.contests.tictactoe.spec import TicTacToeSettings
 from podium.engine.reader import read_journal
+from podium.errors import InputError
 from podium.runs.registry import spec_of
 from podium.runs.starting import start
 from tests.support.matches import board_in, first_empty, nonsense
@@ -278,3 +279,32 @@ def test_bad_settings_are_named_before_anything_is_written(options, message):
 def test_one_contestant_is_too_few():
     done = command("tictactoe", "-m", "bot/random")
     assert done.returncode == 2 and "two contestants" in done.stderr
+
+
+def test_a_seat_keeps_its_own_prompt_when_the_match_is_resumed_or_grown(serve):
+    server = serve(respond=reads_board)
+    Path("seats").mkdir()
+    Path("seats/terse.txt").write_text("Terse. You are {mark}.\n{board}")
+    Path("shared.txt").write_text("Shared. You are {mark}.\n{board}")
+    Path("seats/podium.yaml").write_text(
+        "contestants:\n"
+        "- {model: openai/amy, prompt: terse.txt}\n"
+        "- openai/bob\n"
+        "- {model: bot/random, prompt: terse.txt}\n"
+    )
+    options = {"config": "seats/podium.yaml", "prompt": "shared.txt", "out": "run"}
+    result = play(games=2, **options)
+    assert result.own_prompts == ["amy"] and "of its own: amy." in result.describe()
+    assert "random is a bot, so its `prompt` is not used." in result.warnings
+    play(games=4, **options)
+    sent = {(one.body["model"], one.texts[-1].split(".")[0]) for one in questions_sent(server)}
+    assert sent == {("amy", "Terse"), ("bob", "Shared")}
+
+    Path("seats/terse.txt").write_text("Other. You are {mark}.\n{board}")
+    calls = len(questions_sent(server))
+    assert podium.resume("run", report=False).complete and len(questions_sent(server)) == calls
+    with pytest.raises(InputError, match="seat amy: prompt was"):
+        play(games=4, **options)
+    Path("seats/terse.txt").write_text("You are {mark}.")
+    with pytest.raises(InputError, match=r"amy's prompt terse.txt: The prompt needs \{board\}"):
+        play(games=4, **options)

@@ -75,7 +75,7 @@ class TicTacToe:
 
     def expected_calls(self) -> Iterator[ExpectedCall]:
         """As if every game filled the board, with no illegal move."""
-        rules, wording = self._setup.rules, self._setup.wording
+        rules = self._setup.rules
         for pairing in filter(self._called, self._pairings):
             for fixture in fixtures(pairing, self._games, self._setup):
                 opening = self._opening(fixture)
@@ -83,14 +83,16 @@ class TicTacToe:
                 for view, moves in ((position, empty + 1), (position.after(None), empty)):
                     for seat in self._called([fixture.player(view.mark)]):
                         constrained = self._setup.constrains(seat.model.info)
+                        wording = self._setup.wording_of(seat.name)
                         request = wording.request(view, constrained=constrained)
                         yield from [ExpectedCall(fixture.key, seat, request)] * (moves // 2)
 
     async def _ask(self, trial: Trial, seat: Seat, position: Position, number: int) -> Turn:
         attempts: list[Attempt] = []
+        wording = self._setup.wording_of(seat.name)
         constrained = self._setup.constrains(seat.model.info)
         for attempt in range(1 + RETRIES if self._setup.illegal == "retry" else 1):
-            request = self._setup.wording.request(position, attempts, constrained=constrained)
+            request = wording.request(position, attempts, constrained=constrained)
             reply = await trial.ask(call_key(number, attempt), seat, request)
             # A move in a reply that was cut off may be one that it went on to reject.
             text = reply.text if reply.ending == "finished" else ""

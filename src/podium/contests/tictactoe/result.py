@@ -31,6 +31,8 @@ class TicTacToeResult(RunResult):
     gravity: bool
     illegal_policy: str
     legal_moves: bool
+    # The seats that have a prompt of their own.
+    own_prompts: list[str]
     constrained: bool
     openings: str
     fixed_seats: bool
@@ -59,6 +61,8 @@ class TicTacToeResult(RunResult):
         ]
         if self.legal_moves:
             parts.append("The legal moves were listed.")
+        if self.own_prompts:
+            parts.append(f"With a prompt of its own: {listed(self.own_prompts)}.")
         if names := [score.name for score in self.contestants if score.constrained]:
             parts.append(f"Constrained: {listed(names)} chose among the legal moves by likelihood.")
         return " ".join(parts)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from podium.contests.tictactoe.game import Attempt, Game, Step
 from podium.contests.tictactoe.prompts import Wording
 from podium.contests.tictactoe.rules import OTHER, Mark, Rules
@@ -23,6 +25,11 @@ class TicTacToeSetup(Record, frozen=True):
     openings: Literal["seeded", "none"]
     fixed_seats: bool
     constrained: bool
+    # By seat, in place of the wording's template.
+    own_templates: dict[str, str] = {}
+
+    def wording_of(self, seat: str) -> Wording:
+        return replace(self.wording, template=self.own_templates.get(seat, self.wording.template))
 
     def constrains(self, model: ModelInfo) -> bool:
         return self.constrained and model.provider == "hf"

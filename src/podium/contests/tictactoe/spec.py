@@ -20,7 +20,8 @@ from podium.contests.tictactoe.watch import TerminalWatcher
 from podium.engine.reader import JournalReader
 from podium.engine.seat import Seat
 from podium.errors import InputError
-from podium.runs.inputs import read_prompt
+from podium.questions.intake import caution
+from podium.runs.inputs import read_prompt, with_own_templates
 from podium.runs.spec import ContestSpec, Prepared, Stage
 from podium.seats.lineup import Lineup
 from podium.settings.base import Group, setting, switch
@@ -82,7 +83,7 @@ class Spec(ContestSpec[TicTacToeSettings, TicTacToeResult]):
     `models` is given as for `podium.quiz`. A function's clue is the whole prompt.
     """
 
-    can_batch = False
+    can_batch, takes_own_prompts = False, True
     settings, input_type, bots = (
         TicTacToeSettings,
         Opening,
@@ -95,8 +96,15 @@ class Spec(ContestSpec[TicTacToeSettings, TicTacToeResult]):
     ) -> Prepared:
         template = check_template(read_prompt(settings.prompt)) if settings.prompt else ""
         rules = settings.model_dump(include=set(TicTacToeSetup.__struct_fields__))
-        setup = TicTacToeSetup(_rules(settings), Wording(template, settings.legal_moves), **rules)
         seats = lineup.contestants(settings.models, settings.defaults)
+        seats, own = with_own_templates(
+            seats, lineup, check_template, in_place_of_flag=bool(template)
+        )
+        for seat in seats:
+            if seat.model.info.provider == "bot" and own.pop(seat.name, None):
+                caution(f"{seat.name} is a bot, so its `prompt` is not used.")
+        wording = Wording(template, settings.legal_moves)
+        setup = TicTacToeSetup(_rules(settings), wording, **rules, own_templates=own)
         _check_seats(seats, setup)
         games, board = _games(settings, len(seats)), "x".join(map(str, settings.board))
         resolved = {

@@ -76,6 +76,7 @@ def summarize(journal: JournalReader, manifest: Manifest) -> TicTacToeResult:
         gravity=setup.rules.gravity,
         illegal_policy=setup.illegal,
         legal_moves=setup.wording.legal_moves,
+        own_prompts=list(setup.own_templates),
         constrained=setup.constrained,
         openings=setup.openings,
         fixed_seats=setup.fixed_seats,
