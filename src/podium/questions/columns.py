@@ -42,7 +42,7 @@ _EXAMPLE = "--columns question=NAME,answer=NAME"
 @dataclass
 class Layout:
     table: Sheet
-    # Columns by role. Beside the user's roles there are "wrong options", "media" and "kind".
+    # Columns by role. Beside the user's roles come "wrong options", "media", "kind", "rationale".
     places: dict[str, tuple[int, ...]]
     # The user's --columns.
     given: Mapping[str, str] = field(default_factory=dict)

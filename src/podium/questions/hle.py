@@ -19,7 +19,7 @@ def is_named_by(source: str | Path) -> bool:
     return str(source) == "hle" and not Path(source).is_file()
 
 
-def read_exam() -> Sheet:
+def read_exam(*, with_rationale: bool = False) -> Sheet:
     """Downloaded if it is not in the Hub's cache."""
     from podium.questions.formats import parquet
 
@@ -35,6 +35,8 @@ def read_exam() -> Sheet:
                 f"{NAME} has changed its layout: it lacks {listed(missing)}. "
                 f"Read {_ADDRESS} with --columns instead."
             )
+        if with_rationale and "rationale" in file.schema_arrow.names:
+            wanted, kept = (*wanted, "rationale"), (*kept, "rationale")
         batches = file.iter_batches(parquet.BATCH_ROWS, columns=list(wanted), use_threads=False)
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             if row["image"] and not has_pictures:

@@ -12,6 +12,7 @@ from msgspec.structs import replace as changed
 
 from podium.errors import InputError
 from podium.questions import hle
+from podium.questions.cells import text_of
 from podium.questions.choices import (
     LETTERS,
     AmbiguousKeyError,
@@ -62,6 +63,7 @@ STARTER_NAME = "the starter pack"
 COPIES_NOTE = "An earlier question comes again in"
 _SHOWN = 5
 _COMPUTED = ("date", "value")
+_RATIONALES = ("rationale", "explanation")
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,12 @@ class QuestionFile:
     @property
     def warnings(self) -> list[str]:
         return self.layout.warnings if self.layout else []
+
+    def rationale_of(self, question: Question) -> str:
+        """Empty unless the task shows rationales, and the file has them."""
+        assert self.layout, "It comes from a table."
+        cells = self.layout.table.row(question.row).cells
+        return "".join(text_of(cells[at]) for at in self.layout.places.get("rationale", ()))
 
     def with_fields(self, questions: Sequence[Question]) -> list[Question]:
         assert self.layout, "It comes from a table."
@@ -110,7 +118,9 @@ def read_questions(
             if is_file
             else Path.cwd().resolve()
         )
-    table = open_sheet(STARTER if source is None else source, columns=columns, sheet=sheet)
+    table = open_sheet(
+        STARTER if source is None else source, columns=columns, sheet=sheet, task=task
+    )
     if source is None:
         table = replace(table, name=STARTER_NAME)
     return questions_in(
@@ -119,13 +129,17 @@ def read_questions(
 
 
 def open_sheet(
-    source: str | Path, *, columns: Mapping[str, str] | None = None, sheet: str | None = None
+    source: str | Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    task: Task = QUIZ,
 ) -> Sheet:
     """A question file's table, in which `cells(question.row)` has a question's other cells."""
     if isinstance(source, str | Path) and hle.is_named_by(source):
         if sheet is not None:
             raise InputError(f"{hle.NAME} has no sheets. Leave out --sheet.")
-        return hle.read_exam()
+        return hle.read_exam(with_rationale=task.shows_rationale)
     given = _as_text(columns)
     table = read_sheet(source, sheet=sheet, is_header=partial(is_question_header, given=given))
     if intake().is_format_1:
@@ -155,6 +169,10 @@ def questions_in(
         raise InputError(f"--date-order is day-first or month-first, not {date_order!r}.")
     layout = find_layout(table, _as_text(columns), task)
     table, is_format_1 = layout.table, intake().is_format_1
+    if task.shows_rationale:
+        taken = {at for own in layout.places.values() for at in own}
+        free = {plain_name(name): at for at, name in enumerate(table.columns) if at not in taken}
+        layout.places["rationale"] = tuple(free[name] for name in _RATIONALES if name in free)[:1]
     layout.is_marked = layout.is_marked or (not is_format_1 and holds_marked_options(layout))
     shape = "json" * (not (is_format_1 or layout.is_marked) and holds_objects(layout))
     # Where no key is needed, a shape is only a hint.

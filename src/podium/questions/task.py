@@ -43,6 +43,8 @@ class Task(Record, frozen=True):
     tools: tuple[Tool, ...] = ()
     # The user chose a scorer of text, so a key is no call even beside tools.
     has_text_keys: bool = False
+    # People are shown why a key is right, so a column that says so is in use.
+    shows_rationale: bool = False
 
 
 QUIZ = Task()

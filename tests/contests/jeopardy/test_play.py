@@ -379,3 +379,33 @@ def test_a_real_local_model_buzzes_by_log_probability_and_plays_legally(play):
     rated = [r for turn in log["turns"] for r in turn["responses"] if not r["no_answer"]]
     assert len({response["confidence"] for response in rated}) > 5
     assert all(response["buzz"] == (response["confidence"] > 50) for response in rated)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "is_mentioned"),
+    [
+        ("contestants: [{name: Ada, model: m}]", {}, True),
+        ("contestants: [{name: Ada, model: m}]", {"config": "config.yaml"}, False),
+        ("learning_rate: 0.1", {}, False),
+        ("{{ not yaml", {}, False),
+    ],
+)
+def test_a_config_yaml_is_mentioned_if_it_has_seats_that_lie_unused(
+    text, options, is_mentioned, folder, caplog
+):
+    (folder / "config.yaml").write_text(text)
+    result = podium.jeopardy(mock=True, short=True, report=False, **options)
+    assert ("add --config config.yaml" in caplog.text) is is_mentioned
+    assert ("Ada" in result.games[0].scores) is bool(options)
+
+
+def test_the_wager_win_rate_is_the_share_of_wagers_answered_rightly(folder):
+    result = podium.jeopardy(mock=True, games=3, report=False)
+    table = next(table for table in result.tables() if "Wagers" in table.headers)
+    shown = {row[0]: row[table.headers.index("Win rate")] for row in table.rows}
+    wagered = [row for row in result.answer_rows() if row["wager"] is not None]
+    assert {row["correct"] for row in wagered} == {True, False}
+    for seat in result.to_dict()["contestants"]:
+        own = [row["correct"] for row in wagered if row["contestant"] == seat["name"]]
+        assert seat["wager_win_rate"] == pytest.approx(sum(own) / len(own))
+        assert shown[seat["name"]] == f"{sum(own) / len(own):.1%}"

@@ -331,3 +331,28 @@ def test_a_game_loads_from_its_own_site_only(show, tmp_path):
             web.goto(address + game)
             expect(web.get_by_role("alert")).to_contain_text(message)
             expect(web.locator(".lectern")).to_have_count(8)
+
+
+@pytest.mark.slow
+def test_it_links_to_its_report_and_back_returns_to_the_same_clue(tab, folder):
+    result = podium.jeopardy(mock=True, short=True, out="run")
+    replay = result.games[0].replay.resolve()
+    tab.goto(f"{replay.as_uri()}?paused")
+    press(tab, "ArrowRight", "ArrowRight")
+    tab.click("#report")
+    assert tab.url == result.report.resolve().as_uri()
+    tab.go_back()
+    assert moment(tab) == ("answer", 2) and "lue 2" in tab.inner_text("#where")
+    press(tab, "ArrowRight")
+    tab.clock.run_for(1000)
+    tab.reload()
+    assert moment(tab) == ("answer", 3)
+    choose(tab, OTHER)
+    expect(tab.locator("#report")).to_be_hidden()
+
+    with serving(folder) as site:
+        tab.goto(f"{site}/run/games/0.replay.html?paused")
+        expect(tab.locator("#report")).to_be_visible()
+    tab.goto(replay.rename(folder / replay.name).as_uri())
+    expect(tab.locator("#stage")).not_to_be_empty()
+    expect(tab.locator("#report")).to_be_hidden()

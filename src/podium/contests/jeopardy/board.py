@@ -36,6 +36,8 @@ class Board(Record, frozen=True):
     seed: int
     rounds: tuple[BoardRound, ...]
     final: Question
+    # Why each answer is right, by `clue_id`. Apart from the clues, so that no player is sent one.
+    rationales: dict[str, str] = {}
 
     def clues(self) -> Iterator[tuple[Question, int]]:
         """Every clue with its face value, in the order of `clue_number`. Final's value is 0."""

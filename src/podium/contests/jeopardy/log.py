@@ -128,6 +128,8 @@ class Turn(Struct, frozen=True):
     context_id: str = ""
     # Their paths in the run, or their web addresses.
     pictures: list[str] = []
+    # Why the answer is right, if the file says.
+    rationale: str = ""
 
 
 class GameLog(Struct, frozen=True, kw_only=True):

@@ -89,7 +89,7 @@ def _log(
         gradable=bool(manifest.judge) or not setup.grading.long_references,
         players=players,
         rounds=[*rounds, Round("final", [board.final.category], [])],
-        turns=played.turns,
+        turns=[replace(t, rationale=board.rationales.get(t.clue_id, "")) for t in played.turns],
         scores=played.turns[-1].scores if played.turns else {p.name: 0 for p in players},
         winners=played.winners,
     )
@@ -100,9 +100,8 @@ def redacted(log: GameLog) -> GameLog:
         responses = [
             replace(r, response="", explanation="", quip="", reason="") for r in turn.responses
         ]
-        return replace(
-            turn, clue="", context="", choices=[], answers=[], pictures=[], responses=responses
-        )
+        turn = replace(turn, clue="", context="", choices=[], pictures=[])
+        return replace(turn, answers=[], rationale="", responses=responses)
 
     return replace(log, redacted=True, turns=list(map(blank, log.turns)))
 

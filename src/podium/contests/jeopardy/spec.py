@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,7 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 from pydantic import AfterValidator, Field
 
-from podium.contests.jeopardy.board import Board, Dealer
+from podium.contests.jeopardy.board import Board, Dealer, clue_id
 from podium.contests.jeopardy.logs import REPLAY_SUFFIX, log_path, write_games
 from podium.contests.jeopardy.play import Jeopardy
 from podium.contests.jeopardy.result import JeopardyResult, summarize
@@ -20,11 +21,14 @@ from podium.errors import InputError
 from podium.questions import hle
 from podium.questions.intake import intake
 from podium.questions.prompts import has_several_right
+from podium.questions.reader import QuestionFile
+from podium.questions.task import Task
 from podium.runs.inputs import choose_grading, describe_questions, load_questions
 from podium.runs.spec import ContestSpec, Prepared, Stage
 from podium.seats.lineup import Lineup
 from podium.seats.tuned import leave_out_trained
 from podium.settings.base import Group, setting, switch
+from podium.settings.config import YamlFile
 from podium.settings.shared import (
     FREE,
     GROWS,
@@ -75,6 +79,8 @@ class Spec(ContestSpec[JeopardySettings, JeopardyResult]):
     def prepare(
         self, settings: JeopardySettings, lineup: Lineup, earlier: JournalReader | None
     ) -> Prepared:
+        if settings.config is None:
+            _mention_unused_config()
         models, judge = settings.models, settings.judge
         if settings.mock:
             if judge not in (None, "none"):
@@ -85,7 +91,7 @@ class Spec(ContestSpec[JeopardySettings, JeopardyResult]):
         if len(players) > MOST_PLAYERS:
             raise InputError(f"A game has room for {MOST_PLAYERS} players, not {len(players)}.")
         intake().album.is_open = bool(settings.images)
-        read = load_questions(settings)
+        read = load_questions(settings, Task(shows_rationale=True))
         clues = [question for question in read.questions if not has_several_right(question)]
         if several := len(read.questions) - len(clues):
             logger.info("Left out %s with several right options.", count_of(several, "question"))
@@ -97,7 +103,8 @@ class Spec(ContestSpec[JeopardySettings, JeopardyResult]):
                 "The exam's text must stay private, and the logs and replays will hold it. "
                 "Add --redact before you share them."
             )
-        boards = [dealer.deal(settings.seed + game) for game in range(settings.games)]
+        dealt = (dealer.deal(settings.seed + game) for game in range(settings.games))
+        boards = [_with_rationales(board, read) for board in dealt]
         grading = choose_grading(settings, lineup, judge_seat, read.questions, DEFAULT_VOTES)
         rules = settings.model_dump(include=set(JeopardySetup.__struct_fields__))
         # Logs and replays are shared, so they do not say where on this machine the file is.
@@ -118,6 +125,22 @@ class Spec(ContestSpec[JeopardySettings, JeopardyResult]):
             replace(g, replay=log_path(result.run, g.seed, REPLAY_SUFFIX)) for g in result.games
         ]
         return replace(result, games=games) if pages else result
+
+
+def _mention_unused_config() -> None:
+    """JeopardyBench keeps its seats there. So many tools use the name that it is never assumed."""
+    with suppress(InputError, OSError):
+        values = YamlFile(path).values if (path := Path("config.yaml")).is_file() else None
+        if isinstance(values, dict) and values.get("contestants"):
+            logger.warning(
+                "config.yaml lists contestants, but is not read: Podium's own file is podium.yaml. "
+                "To use it, add --config config.yaml."
+            )
+
+
+def _with_rationales(board: Board, read: QuestionFile) -> Board:
+    found = {clue_id(clue): why for clue, _ in board.clues() if (why := read.rationale_of(clue))}
+    return msgspec.structs.replace(board, rationales=found)
 
 
 def _simulated(lineup: Lineup, models: Models) -> list[ModelSpec]:

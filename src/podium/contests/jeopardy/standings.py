@@ -74,7 +74,10 @@ def _wager_sums(turn: Turn, player: str) -> Iterator[tuple[str, float]]:
         if wager.player == player and wager.how != "failed":
             yield from (("wagers", 1), (f"wagers {wager.how}", 1))
             yield "wager share", wager.amount / max(1, wager.highest)
-            yield "wager net", sum(event.change for event in turn.events if event.player == player)
+            for event in turn.events:
+                if event.player == player:
+                    yield from (("wagers settled", 1), ("wagers won", event.correct))
+                    yield "wager net", event.change
 
 
 def _calibration_gap(sums: Sums) -> Array:
@@ -95,6 +98,7 @@ _RATIOS = {
     "confidence_when_right": ("belief right", "rated right"),
     "confidence_when_wrong": ("belief wrong", "rated wrong"),
     "wager_share": ("wager share", "wagers"),
+    "wager_win_rate": ("wagers won", "wagers settled"),
 }
 
 
@@ -134,6 +138,8 @@ class SeatStats:
     confidence_when_right: float | None
     confidence_when_wrong: float | None
     wagers: int
+    # Of those with a verdict, the share that it answered rightly.
+    wager_win_rate: float | None
     # The mean share of the most that it could have wagered, and the dollars won less those lost.
     wager_share: float | None
     wager_net: int

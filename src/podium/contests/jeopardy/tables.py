@@ -17,7 +17,7 @@ _LABELS = {"simulated": "simulated", "logprob": "log-probability", "function": "
 _ENOUGH_GAMES = 10
 _WITH_INTERVALS = (
     "win_rate mean_score sealed_score accuracy buzz_rate buzz_accuracy calibration_error "
-    "brier_score confidence_when_right confidence_when_wrong wager_share"
+    "brier_score confidence_when_right confidence_when_wrong wager_share wager_win_rate"
 )
 
 
@@ -133,6 +133,7 @@ def _wagers(seats: list[SeatStats]) -> Table:
         {
             "Contestant": lambda s: s.name,
             "Wagers": lambda s: f"{s.wagers:,}",
+            "Win rate": lambda s: figures.percent(s.wager_win_rate),
             "Share of maximum": lambda s: figures.percent(s.wager_share),
             "Net": lambda s: figures.signed_money(s.wager_net),
             "Clamped": lambda s: f"{s.wagers_clamped:,}",

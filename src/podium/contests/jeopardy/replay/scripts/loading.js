@@ -52,6 +52,15 @@ async function openAddress(address, playback, playing) {
   if (reasoning) game.addReasoning(reasoning);
 }
 
+// A page on disk may not look at other files, so there it goes by whether it has been moved.
+async function isBesideReport(seed) {
+  if (!location.pathname.endsWith(`/games/${seed}.replay.html`)) return false;
+  if (location.protocol === "file:") return true;
+  const reply = await fetch(byId("report").href).catch(() => null);
+  reply?.body?.cancel();
+  return Boolean(reply?.ok);
+}
+
 async function openFiles(files, playback) {
   const found = {};
   for (const file of files) {

@@ -20,6 +20,8 @@ async function main() {
     if (playback.game !== own) return;
   }
   playback.start(own, playing);
+  const hasReport = await isBesideReport(log.seed);
+  byId("report").hidden = !hasReport || playback.game !== own;
 }
 
 function connectButtons(playback) {
@@ -29,6 +31,7 @@ function connectButtons(playback) {
     next: () => playback.goTo(playback.moment.place + 1),
     browse: () => playback.toggleBoard(),
     link: () => copyLink(playback),
+    report: () => playback.keepPlace(),
     open: () => byId("files").click(),
     dismiss: () => showMessage(""),
     "why-close": () => byId("why").close(),
@@ -90,18 +93,17 @@ function connectFiles(playback) {
   }
 }
 
-async function copyLink({ game, moment }) {
-  if (game.fromFile)
+async function copyLink(playback) {
+  if (playback.game.fromFile)
     return showMessage(
       "A link cannot hold a log that was opened from a file. Share that game's own replay.",
     );
-  const url = new URL(location.href);
-  url.hash = moment.place ? `clue=${moment.turn?.number ?? "end"}` : "";
-  history.replaceState(null, "", url);
+  playback.keepPlace();
+  const url = location.href;
   try {
-    await navigator.clipboard.writeText(url.href);
-    showMessage(`Copied: ${url.href}`);
+    await navigator.clipboard.writeText(url);
+    showMessage(`Copied: ${url}`);
   } catch {
-    showMessage(`Copy this link: ${url.href}`);
+    showMessage(`Copy this link: ${url}`);
   }
 }

@@ -1,6 +1,8 @@
 // Keeps the place in a game and the clock, and draws the moment that is on.
 
 const CLUE_MOMENTS = ["clue", "buzz", "verdict", "answer"];
+// Browsers limit how often a page may change its address.
+const SETTLE_MS = 300;
 
 class Playback {
   game = null;
@@ -10,6 +12,7 @@ class Playback {
   // The round whose board the viewer called up, if any.
   browsed = null;
   #timer = 0;
+  #settling = 0;
   #clueOnStage = null;
 
   get moment() {
@@ -22,6 +25,7 @@ class Playback {
     this.playing = playing;
     document.title = `${[...game.seats.keys()].join(" v ")} · Podium replay`;
     byId("about").textContent = [log.source, `seed ${log.seed}`].filter(Boolean).join(" · ");
+    byId("report").hidden = true;
     byId("seek").max = game.lastPlace;
     refill(
       byId("notices"),
@@ -34,11 +38,19 @@ class Playback {
   followLink() {
     const asked = new URLSearchParams(location.hash.slice(1)).get("clue");
     const { turns } = this.game.log;
-    if (asked === null) return;
-    if (asked === "end") this.goTo(this.game.lastPlace);
+    if (asked === null) this.show(0);
+    else if (asked === "end") this.goTo(this.game.lastPlace);
     else if (turns[asked - 1]) this.goTo(Number(asked), "clue");
     else
       showMessage(`The link asks for a clue that this game does not have. It has ${turns.length}.`);
+  }
+
+  // In the address, so that Back and a reload return to this clue.
+  keepPlace() {
+    if (this.game.fromFile) return;
+    const url = new URL(location.href);
+    url.hash = this.moment.place ? `clue=${this.moment.turn?.number ?? "end"}` : "";
+    if (url.href !== location.href) history.replaceState(null, "", url);
   }
 
   show(index) {
@@ -46,6 +58,8 @@ class Playback {
     this.browsed = null;
     this.#draw();
     this.setPlaying(this.playing && this.moment.kind !== "end");
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => this.keepPlace(), SETTLE_MS);
   }
 
   // While playing, a clue starts from its pick, or from `kind`. While paused, it is shown settled.

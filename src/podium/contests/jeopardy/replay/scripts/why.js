@@ -16,6 +16,7 @@ function showWhy(game, turn, seat) {
       "Verdict",
       mishap(said) || (grader && `${said.correct ? "Right" : "Wrong"}, ${grader}. ${said.reason}`),
     ],
+    ["The clue's rationale", turn.rationale],
     ["Player", `${seat.model}\n${SEAT_KINDS[seat.kind].meaning}`],
   ].filter(([, text]) => text);
   byId("why-title").textContent = `${seat.name} on clue ${turn.number}`;
