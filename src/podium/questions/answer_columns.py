@@ -49,6 +49,8 @@ class AnswerRow(Record, frozen=True):
     answers: tuple[str, ...]
     prompt: str = ""
     id: str = ""
+    # As they were given, if `answers` were taken from them.
+    replies: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,7 @@ def collect(
             question.row,
             tuple(comparable(question, replies[question.id, model]) for model in kept),
             in_full(question),
+            replies=tuple(replies[question.id, model].text for model in kept),
         )
         for question in sorted(questions, key=lambda question: question.row)
         if all((question.id, model) in replies for model in kept)
@@ -131,14 +132,16 @@ def answer_rows(
             "question_id": row.id or str(row.number),
             "row": row.number,
             "question": row.prompt,
-            "response": answer,
+            "response": reply,
             "compared": answer,
             "label": labels.get(row.number),
             "outcome": "answered" if answer else "no_answer",
-            "cause": None if answer else "empty",
+            "cause": None if answer else "has no answer to compare" if reply else "empty",
         }
         for row in rows
-        for model, answer in zip(models, row.answers, strict=True)
+        for model, answer, reply in zip(
+            models, row.answers, row.replies or row.answers, strict=True
+        )
     )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from podium.contests.rank import tables
 from podium.contests.rank.collecting import answer_rows, stored_answer_rows
 from podium.contests.rank.methods import RankMethod
-from podium.contests.rank.setup import Origin, Recovery, Sweep
+from podium.contests.rank.setup import Origin, Recovery, Scenario, Sweep
 from podium.contests.rank.similarity import Measure
 from podium.contests.rank.tables import RankStanding
 from podium.engine.reader import read_journal
@@ -52,6 +52,7 @@ class RankResult(RunResult):
     truth: Recovery | None
     simulation: list[Sweep]
     trials: int
+    _scenario: Scenario = field(default_factory=Scenario)
     _given: AnswerColumns | None = field(default=None, compare=False)
 
     def describe(self) -> str:
@@ -70,7 +71,7 @@ class RankResult(RunResult):
         if self.truth:
             shown.append(tables.truth_table(self.truth))
         if self.simulation:
-            shown.append(tables.simulation_table(self.simulation, self.trials))
+            shown.append(tables.simulation_table(self.simulation, self._scenario, self.trials))
         if self.origin == "prompts":
             spends = [SpendRow(s.name, s.tokens, s.cost, s.local) for s in self.contestants]
             shown.append(spend_table(spends, None))
@@ -95,6 +96,10 @@ class RankResult(RunResult):
     def to_dict(self) -> dict[str, Any]:
         values = RunResult.to_dict(replace(self, _given=None))
         values.pop("_given", None)
+        values.pop("_scenario", None)
+        if self.simulation:
+            accuracies = [round(accuracy, 6) for accuracy in self._scenario.accuracies]
+            values["scenario"] = {"options": self._scenario.options, "accuracies": accuracies}
         return values
 
     def to_pandas(

@@ -5,11 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import AfterValidator, Field
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from podium.contests.rank import triplets
 from podium.contests.rank.analysis import FEWEST_RESAMPLES
+from podium.contests.rank.answers import FEWEST_MODELS
 from podium.contests.rank.methods import TRIPLET_METHODS, RankMethod
+from podium.contests.rank.setup import Scenario
 from podium.contests.rank.similarity import MEASURES
 from podium.errors import InputError
 from podium.models.function import function_name, import_function
@@ -20,11 +23,12 @@ from podium.settings.base import Group, Settings, setting, switch
 from podium.settings.shared import FREE, GROWS, RunSettings, SeatSettings, column_roles
 
 BUILT_IN_EVALUATORS = MEASURES
+MOST_SIMULATED_MODELS, MOST_SIMULATED_PROMPTS = 50, 5000
 _ROLES = tuple(dict.fromkeys([*ANSWER_ROLES, *PROMPT_ROLES]))
 # Settings that only mean something beside another.
 _NEEDS = {
-    "trials": "simulate",
-    **dict.fromkeys(["n", "final_answer", "system", *shared.Sampling.model_fields], "prompts"),
+    **dict.fromkeys(["trials", "contestants", "accuracies", "options"], "simulate"),
+    **dict.fromkeys(["final_answer", "system", *shared.Sampling.model_fields], "prompts"),
 }
 # A file's path, or its contents as Python values.
 Given: TypeAlias = Any
@@ -42,6 +46,20 @@ def _resamples(count: int) -> int:
     if 0 < count < FEWEST_RESAMPLES:
         raise ValueError(f"should be 0, or at least {FEWEST_RESAMPLES} for a 95% range")
     return count
+
+
+def _accuracies(given: Any) -> list[float]:
+    try:
+        values = sorted(map(float, given.split(",") if isinstance(given, str) else np.ravel(given)))
+    except (TypeError, ValueError):
+        values = []
+    if not (values and all(0 <= value <= 1 for value in values)):
+        raise ValueError("should be numbers from 0 to 1, as in 0.5,0.7,0.9")
+    if len(values) > MOST_SIMULATED_MODELS:
+        raise ValueError(f"should have at most {MOST_SIMULATED_MODELS} numbers")
+    if round(values[-1] - (values[0] if len(values) > 1 else 0), 6) < 0.001:
+        raise ValueError("should set the best model 0.001 or more above the worst")
+    return values
 
 
 def _file_or_values(value: Any) -> Any:
@@ -73,7 +91,12 @@ class RankSettings(RunSettings, SeatSettings, _Source):
         None, "FILE", "Collect the answers first: ask -m these prompts.", may_be_path=True
     )
     n: int | None = setting(
-        None, "N", "Ask a sample of the prompts.", gt=0, flags=("-n",), on_continuing=GROWS
+        None,
+        "N",
+        "Ask a sample of the prompts, or simulate this many.",
+        gt=0,
+        flags=("-n",),
+        on_continuing=GROWS,
     )
     final_answer: bool = switch("Ask for a last line with only the answer.", group=Group.PROMPT)
     columns: Annotated[dict[str, Any] | None, column_roles(_ROLES)] = shared.columns(
@@ -97,6 +120,18 @@ class RankSettings(RunSettings, SeatSettings, _Source):
     trials: int | None = _method(
         None, "N", "Simulations of each setting. Default: 20.", ge=1, le=10_000
     )
+    contestants: int | None = _method(
+        None, "N", "Models to simulate. Default: 8.", ge=FEWEST_MODELS, le=MOST_SIMULATED_MODELS
+    )
+    accuracies: Annotated[list[float], BeforeValidator(_accuracies)] | None = _method(
+        None,
+        "A,B,…",
+        "Each simulated model's; or the worst and the best; or the best.",
+        accepts="float | str | Sequence[float] | None",
+    )
+    options: int | None = _method(
+        None, "N", "Options in a simulated question. Default: 4.", ge=2, le=26
+    )
     suggest: int | None = _known("N", "Write the N rows most worth labelling to a CSV.", gt=0)
     labels: FileOrValues = _known(
         "FILE", "Right answers for some rows, such as that CSV.", may_be_path=True
@@ -118,6 +153,8 @@ class RankSettings(RunSettings, SeatSettings, _Source):
                 "-m needs --prompts FILE, to collect answers. To rank some of a file's columns, "
                 "use --columns models=NAME+NAME+NAME."
             )
+        if self.n and self.file is not None:
+            raise InputError("-n needs --prompts or --simulate.")
         for name, needed in _NEEDS.items():
             if self._is_set(name) and not self._is_set(needed):
                 raise InputError(f"{self.flags_of(name)[0]} needs --{needed}.")
@@ -127,6 +164,27 @@ class RankSettings(RunSettings, SeatSettings, _Source):
             if self.noise or (self.evaluator and not is_usable):
                 flag = "--noise" if self.noise else "That --evaluator"
                 raise InputError(f"{flag} is for --method full or greedy, not {self.method}.")
+
+    def scenario(self) -> Scenario:
+        given: dict[str, Any] = {
+            "models": self.contestants,
+            "prompts": self.n,
+            "options": self.options,
+        }
+        if (self.n or 0) > MOST_SIMULATED_PROMPTS:
+            raise InputError(f"A simulation has at most {MOST_SIMULATED_PROMPTS:,} prompts (-n).")
+        if own := self.accuracies:
+            given["accuracy"] = own[-1]
+            if len(own) > 1:
+                given["shares"] = tuple(accuracy / own[-1] for accuracy in own)
+            if len(own) > 2:
+                if self.contestants not in (None, len(own)):
+                    raise InputError(
+                        f"There are {len(own)} accuracies for {self.contestants} contestants. "
+                        "Give one for each, or only the worst and the best."
+                    )
+                given["models"] = len(own)
+        return Scenario(**{name: value for name, value in given.items() if value})
 
     @property
     def evaluator_name(self) -> str | None:

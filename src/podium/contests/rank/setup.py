@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import numpy as np
+
 from podium.contests.rank.methods import RankMethod
 from podium.contests.rank.similarity import Measure
 from podium.questions.prompts import Prompts
@@ -84,6 +86,25 @@ class Analysis(Record, frozen=True):
     warnings: list[str]
 
 
+class Scenario(Record, frozen=True):
+    """The models and the questions of a simulation."""
+
+    models: int = 8
+    # Of the best model.
+    accuracy: float = 0.8
+    prompts: int = 200
+    options: int = 4
+    noise: float = 0.0
+    # Accuracies as shares of the best, from the worst up. The models are spread evenly along them.
+    shares: tuple[float, ...] = (0.4, 1.0)
+
+    @property
+    def accuracies(self) -> list[float]:
+        places = np.linspace(0, len(self.shares) - 1, self.models)
+        shares = np.interp(places, np.arange(len(self.shares)), self.shares)
+        return [self.accuracy * float(share) for share in shares]
+
+
 class Sweep(Record, frozen=True):
     """Mean recovery by each method, at each value of one setting of the simulation."""
 
@@ -103,6 +124,7 @@ class RankSetup(Record, frozen=True):
     prompts: Prompts | None = None
     # What was left out on the way in.
     notes: tuple[str, ...] = ()
+    scenario: Scenario = Scenario()
     sweeps: tuple[Sweep, ...] = ()
     trials: int = 0
     # Kept so that a report needs neither the user's evaluator nor another bootstrap.

@@ -1,29 +1,17 @@
 """Multiple-choice answers from models of known accuracy, and how well each method orders them."""
 
-from typing import NamedTuple
+from string import ascii_lowercase
 
 import numpy as np
+from msgspec.structs import replace
 
 from podium.contests.rank.analysis import recovery
 from podium.contests.rank.answers import Answers
 from podium.contests.rank.methods import METHODS, TRIPLET_METHODS, Ranker
-from podium.contests.rank.setup import Recovery, Sweep
+from podium.contests.rank.setup import Recovery, Scenario, Sweep
 from podium.seeds import derive_seed
 
 TRIALS = 20
-# The worst model's accuracy, as a share of the best one's. The rest are evenly spaced between.
-WORST_SHARE = 0.4
-
-
-class Scenario(NamedTuple):
-    models: int = 8
-    # Of the best model.
-    accuracy: float = 0.8
-    prompts: int = 200
-    options: int = 4
-    noise: float = 0.0
-
-
 SWEPT: dict[str, list[float]] = {
     "models": [3, 5, 8, 12, 20],
     "accuracy": [0.35, 0.5, 0.65, 0.8, 0.95],
@@ -36,22 +24,24 @@ SWEPT: dict[str, list[float]] = {
 def simulate(scenario: Scenario, seed: int) -> tuple[Answers, dict[str, float]]:
     """A wrong answer is any other option, at random. Names and columns say nothing of rank."""
     rng = np.random.default_rng(derive_seed(seed, "rank/simulate"))
-    best, shape = scenario.accuracy, (scenario.prompts, scenario.models)
-    accuracies = rng.permutation(np.linspace(WORST_SHARE * best, best, scenario.models))
+    shape = scenario.prompts, scenario.models
+    accuracies = rng.permutation(scenario.accuracies)
     key = rng.integers(scenario.options, size=(scenario.prompts, 1))
     wrong = (key + rng.integers(1, scenario.options, size=shape)) % scenario.options
     picked = np.where(rng.random(shape) < accuracies, key, wrong)
     letters = np.array([chr(ord("A") + option) for option in range(scenario.options)])
-    names = [f"model_{chr(ord('a') + model)}" for model in range(scenario.models)]
+    suffixes = [*ascii_lowercase, *(f"a{letter}" for letter in ascii_lowercase)]
+    names = [f"model_{suffix}" for suffix in suffixes[: scenario.models]]
     truth = dict(zip(names, accuracies.round(6).tolist(), strict=True))
     return Answers(names, letters[picked].tolist()), truth
 
 
-def sweep_all(trials: int, seed: int) -> tuple[Sweep, ...]:
+def sweep_all(usual: Scenario, trials: int, seed: int) -> tuple[Sweep, ...]:
     """Each setting varies in turn, while the others stay as in the usual scenario."""
+    swept = {name: sorted({*values, getattr(usual, name)}) for name, values in SWEPT.items()}
     scenarios = {
-        setting: [Scenario()._replace(**{setting: value}) for value in values]  # type: ignore[arg-type]
-        for setting, values in SWEPT.items()
+        setting: [replace(usual, **{setting: value}) for value in values]
+        for setting, values in swept.items()
     }
     distinct = {scenario for along in scenarios.values() for scenario in along}
     played = {scenario: _play(scenario, trials, seed) for scenario in distinct}
@@ -67,7 +57,7 @@ def sweep_all(trials: int, seed: int) -> tuple[Sweep, ...]:
 
     return tuple(
         Sweep(setting, values, *(means(setting, f) for f in ("kendall_tau", "rbo", "best_found")))
-        for setting, values in SWEPT.items()
+        for setting, values in swept.items()
     )
 
 

@@ -45,7 +45,7 @@ def read_source(source: Any, settings: RankSettings) -> Source:
     if settings.simulate or (is_path and is_folder(source)):
         if settings.columns or settings.sheet:
             raise InputError("--columns and --sheet are for files, not for runs or --simulate.")
-        return _simulated(settings.seed) if settings.simulate else _read_run(Path(source))
+        return _simulated(settings) if settings.simulate else _read_run(Path(source))
     if is_path:
         answers = read_answer_columns(source, settings.columns, settings.sheet)
     elif hasattr(source, "items"):
@@ -71,8 +71,8 @@ def _check_indexes(answers: Any, labels: Any) -> None:
         )
 
 
-def _simulated(seed: int) -> Source:
-    answers, truth = simulation.simulate(simulation.Scenario(), seed)
+def _simulated(settings: RankSettings) -> Source:
+    answers, truth = simulation.simulate(settings.scenario(), settings.seed)
     rows = [AnswerRow(number, tuple(row)) for number, row in enumerate(answers.rows, 1)]
     made = AnswerColumns("a simulation", answers.models, rows)
     return Source(made, "simulation", truth, "The simulated accuracies")

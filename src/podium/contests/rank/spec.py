@@ -78,7 +78,9 @@ class Spec(ContestSpec[RankSettings, RankResult]):
                 "options to the command that made it, which asks nothing twice."
             )
         given, setup = _rank_existing(settings)
-        return Prepared([], given.rows, setup, {"answers": _digest([given.models, given.rows])})
+        # What is ranked, so that a run from before replies were kept can go on.
+        ranked = _digest([given.models, [changed(row, replies=()) for row in given.rows]])
+        return Prepared([], given.rows, setup, {"answers": ranked, "n": None})
 
     def reopen(self, journal: JournalReader) -> tuple[Sequence[Record], Manifest]:
         manifest = journal.required_manifest()
@@ -165,7 +167,9 @@ def _rank_existing(settings: RankSettings) -> tuple[AnswerColumns, RankSetup]:
     if settings.simulate:
         trials = settings.trials or simulation.TRIALS
         logger.info(f"Simulating each setting {trials:,} times.")
-        setup = changed(setup, sweeps=simulation.sweep_all(trials, settings.seed), trials=trials)
+        scenario = settings.scenario()
+        sweeps = simulation.sweep_all(scenario, trials, settings.seed)
+        setup = changed(setup, scenario=scenario, sweeps=sweeps, trials=trials)
     return given, setup
 
 

@@ -49,6 +49,7 @@ def summarize(run: Path | None, setup: RankSetup) -> RankResult:
         truth=found.recovery if found else None,
         simulation=list(setup.sweeps),
         trials=setup.trials,
+        _scenario=setup.scenario,
     )
 
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from podium.contests.rank.methods import METHODS, RankMethod
-from podium.contests.rank.setup import Recovery, Sweep
-from podium.contests.rank.simulation import WORST_SHARE, Scenario
+from podium.contests.rank.setup import Recovery, Scenario, Sweep
 from podium.engine.spend import Tokens
 from podium.report.figures import MISSING, percent
 from podium.report.tables import Table, table_of
@@ -97,20 +96,24 @@ def truth_table(found: Recovery) -> Table:
     )
 
 
-def simulation_table(sweeps: Sequence[Sweep], trials: int) -> Table:
-    usual = Scenario()
+def simulation_table(sweeps: Sequence[Sweep], usual: Scenario, trials: int) -> Table:
+    def taus(sweep: Sweep, at: int) -> list[str]:
+        return [f"{t[at]:.2f}" if (t := sweep.kendall_tau.get(m)) else MISSING for m in METHODS]
+
     rows = [
-        [
-            f"{SETTING_NAMES[sweep.setting]}: {value:g}",
-            *(f"{t[at]:.2f}" if (t := sweep.kendall_tau.get(m)) else MISSING for m in METHODS),
-        ]
+        [f"{SETTING_NAMES[sweep.setting]}: {value:g}", *taus(sweep, at)]
         for sweep in sweeps
         for at, value in enumerate(sweep.values)
     ]
+    if usual != Scenario():
+        own = sweeps[0].values.index(getattr(usual, sweeps[0].setting))
+        rows.insert(0, ["Your numbers", *taus(sweeps[0], own)])
     note = (
         f"Mean Kendall's tau over {trials:,} trials: 1 is the true order, -1 its reverse. One "
         f"setting varies at a time from {usual.models} models, {usual.prompts} prompts, "
         f"{usual.options} options and a best accuracy of {usual.accuracy:g}. The worst model has "
-        f"{WORST_SHARE:g} times the best one's accuracy."
+        f"{usual.shares[0]:.3g} times the best one's accuracy."
     )
+    if len(usual.shares) > 2:
+        note += " Where a setting changes the models, their accuracies keep the spread of yours."
     return Table("When does each method find the order?", ["Setting", *METHODS], rows, [note])
