@@ -18,7 +18,7 @@ from podium.text import count_of, shorten, without_formula_guard
 
 _NAMES = {
     "response": "response modelresponse modelanswer modeloutput prediction predictedanswer "
-    "predicted reply generation generatedanswer completion output",
+    "predicted reply generation generatedanswer completion output contestantanswer",
     "calls": "toolcalls calls",
     "correct": "correct iscorrect humanlabel humanverdict",
     "contestant": "contestant model modelname",

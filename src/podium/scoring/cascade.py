@@ -14,7 +14,14 @@ from podium.engine.trial import NoReplyError, Trial
 from podium.models.threads import in_thread
 from podium.records import Question, Record, Reply, Request, Score
 from podium.scoring.answer import by_rule, by_value, estimate, in_question_form, may_calculate
-from podium.scoring.judge import Way, judge_request, key_of_judged, read_rating, read_verdict
+from podium.scoring.judge import (
+    Way,
+    judge_request,
+    key_of_judged,
+    read_first_word,
+    read_rating,
+    read_verdict,
+)
 from podium.scoring.scorer import unscored
 
 _LONG_WORDS = 15
@@ -120,7 +127,7 @@ class ModelJudge:
         judged = key_of_judged(request)
 
         async def vote(number: int) -> Score:
-            read = partial(read_rating if self.grading.rubric else read_verdict, response=response)
+            read = partial(self._read, response=response)
             try:
                 return await trial.ask_shared(
                     f"judge/{judged}/vote/{number}", self.seat, request, read
@@ -137,6 +144,15 @@ class ModelJudge:
                     return _merged(agreeing, len(cast))
             cast.append(await vote(len(cast)))
         return undecided[0]
+
+    def _read(self, reply: Reply, response: str) -> Score | None:
+        verdict = (read_rating if self.grading.rubric else read_verdict)(reply, response)
+        # A model was asked for JSON, but a function words its verdict as it likes.
+        if verdict or self.seat.model.info.provider != "python":
+            return verdict
+        if (verdict := read_first_word(reply, response)) and self.grading.rubric:
+            return replace(verdict, rating=10 if verdict.correct else 1)
+        return verdict
 
 
 def _merged(agreeing: list[Score], cast: int) -> Score:

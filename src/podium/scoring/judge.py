@@ -130,6 +130,12 @@ def _references(question: Question) -> list[str]:
 PASSING_SCORE = 7
 _VERDICT_KEYS = ("correct", "verdict")
 _SCORE = re.compile(r"(10|[1-9])(\.0)?( ?/ ?10)?")
+# "Correct: Paris" and "Correct, but…" may go on to say no, so only "Incorrect" may end in those.
+_ONE_WORD_SENTENCE = re.compile(
+    r"(?:^|(?<=[.!?]\s))\*{0,2}(?:(?P<yes>correct)|incorrect)\*{0,2}"
+    r"(?:!++|\.|$|(?(yes)(?!)|[,:;]))\*{0,2}(?!\S)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def read_verdict(reply: Reply, response: str) -> Score | None:
@@ -156,6 +162,19 @@ def read_rating(reply: Reply, response: str) -> Score | None:
     if len({verdict.rating for verdict in verdicts}) != 1 or (score := verdicts[-1].rating) is None:
         return None
     return replace(verdicts[-1], correct=score >= PASSING_SCORE)
+
+
+def read_first_word(reply: Reply, response: str) -> Score | None:
+    """A function's verdict with commentary after it, as in "Correct! It is Paris."."""
+    text, response = reply.text.strip(), response.strip()
+    opening = _ONE_WORD_SENTENCE.match(text)
+    is_echo = _ONE_WORD_SENTENCE.match(response) and text.startswith(response)
+    if not opening or is_echo or own_objects(text, response, (*_VERDICT_KEYS, "score")):
+        return None
+    said = {bool(found["yes"]) for found in _ONE_WORD_SENTENCE.finditer(text)}
+    if len(said) > 1:
+        return None
+    return Score(said.pop(), "model", reason=as_reason(text[opening.end() :].strip()))
 
 
 def own_objects(text: str, response: str, keys: tuple[str, ...]) -> list[dict[str, Any]]:
