@@ -1,17 +1,11 @@
-"""One row's cells, made into the text of a question, with an id that follows from its content."""
+"""One row's cells, made into the text of a question."""
 
-import hashlib
-import json
 import re
-import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-import msgspec
 from msgspec import Struct
 
-from podium.questions import jeopardy
-from podium.questions.boxes import last_boxes
+from podium.questions import jeopardy, key_cells
 from podium.questions.cells import UNSHOWN, Cell, as_json, items_in, text_of, unpack
 from podium.questions.choices import (
     LETTERS,
@@ -44,9 +38,6 @@ from podium.records import Message, Picture, Tool
 NEEDS_MEDIA = "needs a picture or sound"
 # What a spreadsheet shows in place of a value.
 _ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|(?:NULL|NUM|REF|VALUE|SPILL|CALC|ERROR)!)")
-_ANSWER_PARTS = ("value", "text", "answer", "aliases", "input_text")
-# Where SQuAD and CoQA say that an answer stands.
-_PLACE_PARTS = re.compile(r"(answer|span)_(start|end)|span_text|turn_id|bad_turn")
 
 
 class Draft(Struct, gc=False):
@@ -111,13 +102,15 @@ class Drafter:
         self._kind = places.get("kind", ())
         # Each is decided for the whole column, so that one answer which is code stays as written.
         self._wrapped = layout.jeopardy and layout.share("question", jeopardy.is_wrapped) > 0.8
-        self._worked = layout.share("answer", lambda text: _final_answer(text) != text) >= 0.5
+        self._worked = (
+            layout.share("answer", lambda text: key_cells.after_hashes(text) != text) >= 0.5
+        )
         # A box with nothing around it is no worked solution, so keys beside it need none.
-        self._solved = layout.share("answer", _is_boxed_solution) >= 0.5
-        is_boxed = self._solved or layout.share("answer", _boxed) > 0.5
+        self._solved = layout.share("answer", key_cells.is_boxed_solution) >= 0.5
+        is_boxed = self._solved or layout.share("answer", key_cells.boxed_answer) > 0.5
         self._boxed = self._is_corrected and not shape and is_boxed
         self._listed = plain_name(layout.name("answer")).endswith("s") or (
-            layout.share("answer", _spells_answers) > 0.8
+            layout.share("answer", key_cells.spells_answers) > 0.8
         )
 
     def draft(self, row: Row) -> Draft:
@@ -151,7 +144,7 @@ class Drafter:
         if not (draft.text or draft.turns):
             raise BadRowError("has no question")
         if self._layout.is_marked:
-            return _with_marked_options(draft, _marked(self._layout, cells))
+            return _with_marked_options(draft, key_cells.marked_key(self._layout, cells))
         if not draft.answers:
             if self._layout.needs_key and not (self._shape == "set" and unpack(key) == ()):
                 raise BadRowError("has no answer")
@@ -161,7 +154,7 @@ class Drafter:
             choices
             or self._wrong
             or "Answer Choices:" in text
-            or (self._is_corrected and not self._shape and _is_letter(draft.answers[0]))
+            or (self._is_corrected and not self._shape and key_cells.is_letter(draft.answers[0]))
         ):
             self._add_options(draft, choices, cells)
         return draft
@@ -237,18 +230,24 @@ class Drafter:
         if self._shape == "json" and cell != "":
             if isinstance(found := unpack(cell), str):
                 raise BadRowError("its key is not a JSON object or list")
-            return (cell.strip() if isinstance(cell, str) and _is_json(cell) else as_json(found),)
+            return (
+                cell.strip()
+                if isinstance(cell, str) and key_cells.is_json(cell)
+                else as_json(found),
+            )
         if self._shape == "set" and isinstance(cell := unpack(cell), str):
             cell = tuple(items_in(cell))
         if self._listed:
             cell = unpack(cell)
         if isinstance(cell, str):
             return (answer,) if cell.strip() and (answer := self._key_in(cell.strip())) else ()
-        return tuple(dict.fromkeys(filter(None, _accepted(cell))))
+        return tuple(dict.fromkeys(filter(None, key_cells.accepted_answers(cell))))
 
     def _key_in(self, text: str) -> str:
-        text = _final_answer(text) if self._worked else text
-        if self._boxed and not (text := _boxed(text) or ("" if self._solved else text)):
+        text = key_cells.after_hashes(text) if self._worked else text
+        if self._boxed and not (
+            text := key_cells.boxed_answer(text) or ("" if self._solved else text)
+        ):
             raise BadRowError("its solution has no boxed answer")
         if self._layout.has_asserted_keys and (asserted := ASSERTED_KEY.match(text)):
             return asserted[1]
@@ -308,54 +307,12 @@ class Drafter:
         draft.options, draft.right, draft.shuffle = options, (0,), True
 
 
-def _marked(layout: Layout, cells: tuple[Cell, ...]) -> Cell:
-    """The key; or, if it is a list such as [1, 0, 0] beside options, the two together."""
-    key = unpack(cells[layout.places["answer"][0]])
-    if not (choices := [cells[at] for at in layout.places.get("choices", ())]):
-        return key
-    marks = tuple(re.findall(r"[\w.]+", key)) if isinstance(key, str) else key
-    if isinstance(marks, tuple) and all(isinstance(mark, str) for mark in marks):
-        return {"choices": options_in(choices)[0], "labels": marks} if len(marks) > 1 else ""
-    return key
-
-
 def _with_marked_options(draft: Draft, key: Cell) -> Draft:
     if not (marked := marked_options(key)) or not marked[1]:
         raise BadRowError("none of its options is marked as right, by 1 or true")
     draft.options, draft.right = marked
     check_options(draft.options)
     return draft
-
-
-def holds_marked_options(layout: Layout) -> bool:
-    places = layout.places.get("answer", ())[:1]
-    rows = [row for row in layout.sample_rows() for at in places if text_of(row.cells[at])]
-    keys = (_marked(layout, row.cells) for row in rows)
-    # Any other object of ones and zeros may be a task's real key.
-    lists = (key for key in keys if isinstance(key, tuple) or "labels" in key)
-    return sum(len(key) > 1 and bool(marked_options(key)) for key in lists) > 0.9 * len(rows)
-
-
-def holds_objects(layout: Layout) -> bool:
-    """Whether the keys are mostly JSON objects, and not a data set's wrapping of an answer."""
-
-    def is_object(cell: Cell) -> bool:
-        if isinstance(cell, tuple):
-            return any(map(is_object, cell))
-        if isinstance(cell, str):
-            return False
-        is_wrapping = all(name in _ANSWER_PARTS or _PLACE_PARTS.fullmatch(name) for name in cell)
-        return not (is_wrapping or "aliases" in map(str.lower, cell))
-
-    keys = layout.sample("answer")
-    return sum(is_object(unpack(cell)) for cell in keys) > 0.5 * len(keys)
-
-
-def _is_json(text: str) -> bool:
-    try:
-        return json.loads(text) is not None
-    except ValueError:
-        return False
 
 
 def _unnest(cell: Cell) -> tuple[str, list[Cell]]:
@@ -371,42 +328,6 @@ def _unnest(cell: Cell) -> tuple[str, list[Cell]]:
     raise BadRowError("its question is not text")
 
 
-def _accepted(cell: Cell) -> list[str]:
-    """The answers in a list, in TriviaQA's {value, aliases} or in SQuAD's {text}."""
-    if isinstance(cell, str):
-        return [cell.strip()]
-    if isinstance(cell, Mapping):
-        parts = {name.lower(): own for name, own in cell.items()}
-        if intake().is_format_1:
-            parts.pop("input_text", None)
-        cell = tuple(parts[part] for part in _ANSWER_PARTS if part in parts)
-    return [answer for item in cell for answer in _accepted(item)]
-
-
-def _spells_answers(text: str) -> bool:
-    # A list of numbers, such as [0, 1], is more likely one answer than two.
-    cell = unpack(text)
-    return not isinstance(cell, str) and ("'" in text or '"' in text) and any(_accepted(cell))
-
-
-def _final_answer(text: str) -> str:
-    """What follows '####' on the last line of a worked solution."""
-    _, mark, final = text.rpartition("####")
-    return final.strip() if mark and final.strip() and "\n" not in final.strip() else text
-
-
-def _boxed(text: str) -> str:
-    return last_boxes(text)[1] if "box" in text else ""
-
-
-def _is_boxed_solution(text: str) -> bool:
-    return bool(boxed := _boxed(text)) and text.strip("$") != f"\\boxed{{{boxed}}}"
-
-
-def _is_letter(text: str) -> bool:
-    return len(text) < 12 and by_letter(text, tuple(LETTERS)) is not None
-
-
 def _joined(cells: Iterable[Cell]) -> str:
     return "\n\n".join(filter(None, map(text_of, cells)))
 
@@ -415,33 +336,3 @@ def _is_filled(cell: Cell) -> bool:
     if isinstance(cell, str):
         return not is_missing(cell.strip()) and cell.strip().lower() not in ("[]", "false", "no")
     return any(map(_is_filled, cell.values() if isinstance(cell, Mapping) else cell))
-
-
-def question_ids(drafts: list[Draft]) -> list[str]:
-    ids = list(map(_digest, drafts))
-    repeated = {digest for digest, count in Counter(ids).items() if count > 1}
-    groups = defaultdict(list)
-    for place, digest in enumerate(ids):
-        if digest in repeated:
-            groups[digest].append(place)
-    for digest, places in groups.items():
-        # By content and not by row, so that sorting the file does not swap two repeats.
-        places.sort(key=lambda place: _differences(drafts[place]))
-        for count, place in enumerate(places[1:], 2):
-            ids[place] = f"{digest}-{count}"
-    return ids
-
-
-def _digest(draft: Draft) -> str:
-    parts = draft.turns, draft.pictures, draft.tools
-    beside = [msgspec.json.encode(parts, order="deterministic").decode()] if any(parts) else []
-    content = "\x1f".join(
-        (draft.category, draft.text, draft.context, *sorted(draft.options), *draft.named, *beside)
-    )
-    return hashlib.blake2b(
-        unicodedata.normalize("NFC", content).encode(), digest_size=8
-    ).hexdigest()
-
-
-def _differences(draft: Draft) -> tuple[object, ...]:
-    return draft.answers, draft.options, draft.date, draft.value

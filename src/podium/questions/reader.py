@@ -22,15 +22,10 @@ from podium.questions.choices import (
     find_key,
 )
 from podium.questions.columns import NAMES, ROLES, Layout, is_question_header, plain_name
-from podium.questions.drafts import (
-    NEEDS_MEDIA,
-    Draft,
-    Drafter,
-    holds_marked_options,
-    holds_objects,
-    question_ids,
-)
+from podium.questions.drafts import NEEDS_MEDIA, Draft, Drafter
+from podium.questions.ids import question_ids
 from podium.questions.intake import intake
+from podium.questions.key_cells import holds_marked_options, holds_objects
 from podium.questions.layout import find_layout
 from podium.questions.nesting import with_nested_fields, with_nested_questions
 from podium.questions.sheets import Sheet, Skipped, read_sheet
