@@ -24,8 +24,7 @@ def read_exam(*, with_rationale: bool = False) -> Sheet:
     from podium.questions.formats import parquet
 
     path, grid = hub.download(_ADDRESS), Grid(NAME)
-    wanted, has_pictures = (*_COLUMNS, "image"), intake().album.is_open
-    kept = wanted if has_pictures else _COLUMNS
+    wanted, has_pictures = [*_COLUMNS, "image"], intake().album.is_open
     with (
         parquet.damage_reported(str(path)),
         parquet.open_in_pieces(path) as file,
@@ -36,8 +35,9 @@ def read_exam(*, with_rationale: bool = False) -> Sheet:
                 f"Read {_ADDRESS} with --columns instead."
             )
         if with_rationale and "rationale" in file.schema_arrow.names:
-            wanted, kept = (*wanted, "rationale"), (*kept, "rationale")
-        batches = file.iter_batches(parquet.BATCH_ROWS, columns=list(wanted), use_threads=False)
+            wanted.append("rationale")
+        kept = tuple(name for name in wanted if has_pictures or name != "image")
+        batches = file.iter_batches(parquet.BATCH_ROWS, columns=wanted, use_threads=False)
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             if row["image"] and not has_pictures:
                 grid.skip(number, NEEDS_PICTURE)

@@ -101,7 +101,8 @@ class Spec(ContestSpec[TicTacToeSettings, TicTacToeResult]):
             seats, lineup, check_template, in_place_of_flag=bool(template)
         )
         for seat in seats:
-            if seat.model.info.provider == "bot" and own.pop(seat.name, None):
+            if seat.model.info.provider == "bot" and seat.name in own:
+                del own[seat.name]
                 caution(f"{seat.name} is a bot, so its `prompt` is not used.")
         wording = Wording(template, settings.legal_moves)
         setup = TicTacToeSetup(_rules(settings), wording, **rules, own_templates=own)
