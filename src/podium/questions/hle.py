@@ -19,13 +19,12 @@ def is_named_by(source: str | Path) -> bool:
     return str(source) == "hle" and not Path(source).is_file()
 
 
-def read_exam() -> Sheet:
+def read_exam(*, with_rationale: bool = False) -> Sheet:
     """Downloaded if it is not in the Hub's cache."""
     from podium.questions.formats import parquet
 
     path, grid = hub.download(_ADDRESS), Grid(NAME)
-    wanted, has_pictures = (*_COLUMNS, "image"), intake().album.is_open
-    kept = wanted if has_pictures else _COLUMNS
+    wanted, has_pictures = [*_COLUMNS, "image"], intake().album.is_open
     with (
         parquet.damage_reported(str(path)),
         parquet.open_in_pieces(path) as file,
@@ -35,7 +34,10 @@ def read_exam() -> Sheet:
                 f"{NAME} has changed its layout: it lacks {listed(missing)}. "
                 f"Read {_ADDRESS} with --columns instead."
             )
-        batches = file.iter_batches(parquet.BATCH_ROWS, columns=list(wanted), use_threads=False)
+        if with_rationale and "rationale" in file.schema_arrow.names:
+            wanted.append("rationale")
+        kept = tuple(name for name in wanted if has_pictures or name != "image")
+        batches = file.iter_batches(parquet.BATCH_ROWS, columns=wanted, use_threads=False)
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             if row["image"] and not has_pictures:
                 grid.skip(number, NEEDS_PICTURE)
