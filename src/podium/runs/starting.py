@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from podium.engine.folder import is_run, stays_redacted
 from podium.engine.manifest import Manifest, SeatRecord
+from podium.engine.preflight import check_raw_seats
 from podium.engine.reader import JournalReader, read_journal
 from podium.engine.reuse import check_places, runs_in
 from podium.engine.seat import Role
@@ -142,6 +143,7 @@ def _session(spec: ContestSpec[Any, R], stage: Stage, settings: RunSettings) -> 
     )
     contest = spec.build(stage)
     seats = [*stage.seats, *getattr(contest, "helpers", ())]
+    check_raw_seats(seats, contest, batch=manifest.batch)
     return Session(spec, contest, seats, manifest, settings)
 
 

@@ -153,6 +153,16 @@ System = Annotated[
         is_private=True,
     ),
 ]
+Raw = Annotated[
+    bool,
+    setting(
+        False,
+        "",
+        "Send prompts as bare text, with no chat template. For base models.",
+        group=Group.PROMPT,
+        on_continuing=FREE,
+    ),
+]
 repeats = partial(setting, 1, "N", "Ask everything this often.", ge=1, le=1000, group=Group.PROMPT)
 Votes = Annotated[
     config.Votes | None,
@@ -238,6 +248,7 @@ class Defaults:
     max_tokens: int | None = None
     # Any other sampling setting. It travels as a seat's `params` do, under its own name.
     params: dict[str, Any] = field(default_factory=dict)
+    raw: bool = False
 
 
 # A run remembers each seat's sampling with the seat.
@@ -252,12 +263,13 @@ class Sampling(Settings):
 class SeatSettings(ReuseSettings, Sampling):
     models: Contestants
     system: System
+    raw: Raw
 
     @property
     def defaults(self) -> Defaults:
         given = self.model_dump(include=set(Sampling.model_fields), exclude_none=True)
         named = (given.pop(name, None) for name in ("temperature", "max_tokens"))
-        return Defaults(self.system, next(named), next(named), given)
+        return Defaults(self.system, next(named), next(named), given, self.raw)
 
 
 class ReadSettings(Settings):

@@ -105,6 +105,8 @@ def prepare_tune(settings: TuneSettings) -> Training:
         )
     lineup = Lineup(settings.config)
     base = lineup.contestants([settings.model], Defaults())[0]
+    if base.raw:
+        raise InputError(f"{base.name} is raw, and tuning trains on chats. Name its model instead.")
     endpoint = _service_of(base, lineup, settings)
     if lineup.model_called(settings.name) not in (None, settings.name) or (
         settings.name == base.model.info.name

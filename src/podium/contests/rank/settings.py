@@ -24,7 +24,9 @@ _ROLES = tuple(dict.fromkeys([*ANSWER_ROLES, *PROMPT_ROLES]))
 # Settings that only mean something beside another.
 _NEEDS = {
     "trials": "simulate",
-    **dict.fromkeys(["n", "final_answer", "system", *shared.Sampling.model_fields], "prompts"),
+    **dict.fromkeys(
+        ["n", "final_answer", "system", "raw", *shared.Sampling.model_fields], "prompts"
+    ),
 }
 # A file's path, or its contents as Python values.
 Given: TypeAlias = Any
