@@ -5,6 +5,7 @@ weights are in memory), to that model's `runner` (which forms batches), and so t
 Only the modules from `runner` down import torch.
 """
 
+import logging
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,8 @@ from podium.errors import missing_extra
 
 if TYPE_CHECKING:
     from podium.models.hf.model import LocalModel
+
+logger = logging.getLogger("podium")
 
 
 def open_model(name: str, params: Mapping[str, Any], adapter: Path | None = None) -> "LocalModel":
@@ -26,4 +29,11 @@ def open_model(name: str, params: Mapping[str, Any], adapter: Path | None = None
     from podium.models.hf.model import LocalModel
     from podium.models.hf.options import read_options
 
-    return LocalModel(name, find_checkpoint(name, read_options(params), adapter), params)
+    options = read_options(params)
+    if not options.use_cache:
+        logger.warning(
+            "use_cache: false has no effect on %s. Keys and values are always cached, which "
+            "saves time and takes memory, and computes the same reply.",
+            name,
+        )
+    return LocalModel(name, find_checkpoint(name, options, adapter), params)

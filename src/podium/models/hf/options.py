@@ -36,6 +36,8 @@ class Options(Struct, frozen=True):
     max_tokens: _Count | None = None
     stop: _Text | tuple[_Text, ...] = ()
     chat_template_kwargs: dict[str, Any] = {}
+    # Taken so that settings written for `generate` carry over. The cache is always on.
+    use_cache: bool = True
 
 
 @dataclass(frozen=True)
