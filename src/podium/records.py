@@ -119,6 +119,8 @@ class Request(Record, frozen=True):
     tools: tuple[Tool, ...] = ()
     # Characters from the start of the messages' text, system first, that many calls share.
     cached_opening: int = 0
+    # Its one message is the whole prompt, with no chat template around it.
+    raw: bool = False
 
     @property
     def output_limit(self) -> int | None:

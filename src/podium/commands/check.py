@@ -35,6 +35,7 @@ class Checked:
 class CheckSettings(shared.CallSettings):
     models: shared.Contestants
     judge: shared.Judge
+    raw: shared.Raw
     seed: shared.Seed
 
 
@@ -44,7 +45,7 @@ def check_models(settings: CheckSettings) -> list[Checked]:
     models, judge = settings.models, settings.judge
 
     def contestant(spec: str) -> Seat:
-        return lineup.contestants([spec], shared.Defaults())[0]
+        return lineup.contestants([spec], shared.Defaults(raw=settings.raw))[0]
 
     specs = models or lineup.listed_names
     seated = [_try_seating(spec, "contestant", partial(contestant, spec)) for spec in specs]
@@ -82,7 +83,8 @@ async def _test_all(seats: list[Seat], concurrency: int | None, seed: int) -> di
                 advice = "It reports no token counts, so its cost will be unknown."
                 if seat.price is None:
                     advice = "Its price is unknown; set `price` in podium.yaml to see costs."
-            if reply.text and not _AS_ASKED.search(reply.text):
+            # A base model goes on with a text, and follows no instruction.
+            if reply.text and not seat.raw and not _AS_ASKED.search(reply.text):
                 advice = f"It was asked for the word OK: is this a working model? {advice}".strip()
             checked = replace(checked, message=advice, reply=reply.text)
             checked = replace(checked, latency=reply.latency, reported_model=reply.model)

@@ -29,6 +29,7 @@ class SeatRecord(Record, frozen=True):
     native_reasoning: bool = False
     retrieval: dict[str, Any] = {}
     variant: dict[str, Any] = {}
+    raw: bool = False
 
     @classmethod
     def of(cls, seat: Seat) -> "SeatRecord":
@@ -49,6 +50,7 @@ class SeatRecord(Record, frozen=True):
             "system": self.system,
             "temperature": self.temperature,
             "max_tokens": self.max_tokens,
+            "raw": self.raw or None,
             "prompt": self.variant.get("wording"),
             **self.retrieval,
         }

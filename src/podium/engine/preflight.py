@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -15,8 +16,13 @@ from podium.engine.retries import RetryPolicy
 from podium.engine.seat import Seat
 from podium.errors import Cause, InputError, ModelError
 from podium.models.base import Application
+from podium.models.batches import batch_service
+from podium.models.parts import parts_of
 from podium.records import Failure, Picture, Reply, Request, Tool
 from podium.seeds import derive_seed
+from podium.text import listed
+
+logger = logging.getLogger("podium")
 
 _TEST_TOOL = Tool(
     "get_time",
@@ -34,6 +40,28 @@ _USERS_TO_FIX = {
     Cause.TIMEOUT,
     Cause.UNREACHABLE,
 }
+
+
+def check_raw_seats(seats: Sequence[Seat], contest: Contest, *, batch: bool) -> None:
+    """What bare text cannot carry is known without a call."""
+    raw = [seat for seat in seats if seat.raw]
+    for seat in raw:
+        if batch and batch_service(seat.model):
+            raise InputError(f"{seat.label} is raw, and batches hold chats. Leave out --batch.")
+    endless: dict[str, None] = {}
+    for _, seat, request, _ in contest.expected_calls() if raw else ():
+        if not seat.raw:
+            continue
+        for part in parts_of(request):
+            raise InputError(f"{seat.label} is raw, so it cannot take {part}, only text.")
+        if not (request.allowed or "stop" in seat.prepare(request).params):
+            endless[seat.name] = None
+    if endless:
+        logger.warning(
+            "No `stop` is set for %s. A base model writes on until its limit, which counts as no "
+            'answer. To end its replies, set params: {stop: "\\n"} in podium.yaml.',
+            listed(list(endless)),
+        )
 
 
 async def make_test_call(seat: Seat, caller: Caller, contest: Contest) -> None:

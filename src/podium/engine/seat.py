@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from podium.engine.cost import Price
+from podium.models.bare import as_raw
 from podium.models.base import Model
 from podium.records import Message, Request
 
@@ -32,6 +33,8 @@ class Seat:
     system: str | None = None
     temperature: float | None = None
     max_tokens: int | None = None
+    # Its prompts are sent as bare text.
+    raw: bool = False
     limits: Limits = Limits()
     price: Price | None = None
     color: str | None = None
@@ -66,4 +69,5 @@ class Seat:
             changes["max_tokens"] = self.max_tokens
         if self.params:
             changes["params"] = request.params | self.params
-        return replace(request, **changes) if changes else request
+        request = replace(request, **changes) if changes else request
+        return as_raw(request) if self.raw else request

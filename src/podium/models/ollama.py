@@ -9,6 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from podium.errors import CallError, Cause, FatalError, ModelError, TransientError
+from podium.models.bare import raw_text
 from podium.models.calls import StreamedCalls
 from podium.models.chat_format import chat_tools
 from podium.models.endpoint import Endpoint
@@ -129,7 +130,8 @@ class OllamaModel:
                 raise TransientError(Cause.OVERFLOW, f"A window of {window:,} tokens is too small.")
 
         try:
-            reply = await self._client.ask("/api/chat", body, _ChatReader(request))
+            route = "/api/generate" if request.raw else "/api/chat"
+            reply = await self._client.ask(route, body, _ChatReader(request))
             used = reply.usage or Usage()
             # Older servers ignore the flags that forbid a cut.
             if 0 < window <= used.input_tokens:
@@ -176,6 +178,8 @@ class OllamaModel:
                 options[_OPTIONS[name]] = value
             else:
                 body[name] = value
+        if isinstance(options.get("stop"), str):
+            options["stop"] = [options["stop"]]
         own_options = body.get("options") or {}
         if not isinstance(own_options, dict):
             raise FatalError(Cause.SETUP, "Write options in params as {name: value}.")
@@ -183,6 +187,8 @@ class OllamaModel:
 
 
 def _prompt(model: str, request: Request) -> dict[str, Any]:
+    if request.raw:
+        return {"model": model, "prompt": raw_text(request), "raw": True}
     # A result names its tool, not its call.
     names: dict[str, str] = {}
     messages = []
@@ -265,7 +271,7 @@ class _ChatReader:
         self._last: Event | None = None
 
     def feed(self, event: Event) -> None:
-        message = event.get("message") or {}
+        message = event.get("message") or event | {"content": event.get("response")}
         self._text.add(message.get("content"))
         self._thinking.add(message.get("thinking"))
         for call in message.get("tool_calls") or ():

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from podium.errors import CallError, Cause, EndedError, FatalError, TransientError
 from podium.models import ollama
+from podium.models.bare import raw_text
 from podium.models.calls import StreamedCalls
 from podium.models.chat_format import chat_messages, chat_tools
 from podium.models.endpoint import Endpoint
@@ -55,7 +56,24 @@ class OpenAIModel:
         self.uses_responses = False
 
     async def complete(self, request: Request) -> Reply:
+        if request.raw:
+            return await self._complete_text(request)
         return await self._room.ask(request, self._send)
+
+    async def _complete_text(self, request: Request) -> Reply:
+        body = {"model": self.info.name, "prompt": raw_text(request)}
+        if request.schema is not None:
+            raise CallError(Cause.REJECTED, "A completion takes no schema.", parameter="schema")
+        body |= self._settings(request) | self._own(request)
+        reader = _ChatReader(request)
+        reply = await self.client.ask(
+            "/completions", body | {"max_tokens": request.output_limit}, reader
+        )
+        if reader.is_from_ollama:
+            advice = f"Use ollama/{self.info.name} for a raw seat."
+            raise FatalError(Cause.SETUP, f"Ollama's /v1 adds the model's template. {advice}")
+        fail_if_cut(request, reply)
+        return reply
 
     async def _send(self, request: Request) -> Reply:
         if not self.uses_responses:
@@ -115,13 +133,7 @@ class OpenAIModel:
         body: dict[str, Any] = {"model": self.info.name, "messages": messages}
         if request.tools:
             body["tools"] = chat_tools(request.tools)
-        if request.params.get("stream", True):
-            body["stream"] = True
-            if self._service.has_stream_options:
-                body["stream_options"] = {"include_usage": True}
-        body |= self._service.penalty(request)
-        if request.temperature is not None:
-            body["temperature"] = request.temperature
+        body |= self._settings(request)
         if request.max_tokens is not None and request.params.keys().isdisjoint(_LIMIT_NAMES):
             body[self._limit_name] = request.max_tokens
         if request.schema is not None:
@@ -129,7 +141,23 @@ class OpenAIModel:
             if self._service.structured_output == "json_schema":
                 schema = {"name": "reply", "strict": True, "schema": request.schema}
                 body["response_format"]["json_schema"] = schema
-        return body | self._service.body | self._service.effort.translate(request.params)
+        return body | self._own(request)
+
+    def _settings(self, request: Request) -> dict[str, Any]:
+        """What a chat and a completion have in common."""
+        body: dict[str, Any] = {}
+        if request.params.get("stream", True):
+            body["stream"] = True
+            if self._service.has_stream_options:
+                body["stream_options"] = {"include_usage": True}
+        body |= self._service.penalty(request)
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
+        return body
+
+    def _own(self, request: Request) -> dict[str, Any]:
+        """The service's fields and then the user's, which win over Podium's."""
+        return self._service.body | self._service.effort.translate(request.params)
 
 
 class _ChatReader:
@@ -142,6 +170,7 @@ class _ChatReader:
         self._usage: Event | None = None
         self._model = self._tier = ""
         self._has_choices = False
+        self._is_raw = request.raw
         self.is_from_ollama = False
 
     def feed(self, event: Event) -> None:
@@ -156,7 +185,9 @@ class _ChatReader:
             if choice.get("index"):
                 continue
             self._has_choices = True
-            if choice.get("delta") is not None:
+            if self._is_raw:
+                self._text.add(choice.get("text"))
+            elif choice.get("delta") is not None:
                 self._read_message(choice["delta"])
                 for call in choice["delta"].get("tool_calls") or ():
                     self._calls.add(call.get("index"), *_call_parts(call))

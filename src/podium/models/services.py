@@ -37,6 +37,8 @@ class Service:
     structured_output: Literal["json_schema", "json_object"] = "json_schema"
     # The ids that it takes for a conversation's earlier tool calls. None: any.
     call_ids: str | None = None
+    # It has a route that takes bare text, and puts no chat template around it.
+    takes_raw: bool = False
     # Sent with every request, unless the user's params say otherwise.
     body: dict[str, Any] = field(default_factory=dict)
     # The provider's name in the price catalogue.
@@ -74,6 +76,7 @@ SERVICES = {
         token_limit="max_completion_tokens",
         call_ids=".{1,40}",
         catalogue="openai",
+        takes_raw=True,
     ),
     "anthropic": Service(
         "https://api.anthropic.com",
@@ -102,6 +105,7 @@ SERVICES = {
         concurrency=1,
         effort=Effort("think", None, ("low", "medium", "high", "max"), {"think": False}),
         is_free=True,
+        takes_raw=True,
         cloud_models="[:-]cloud$",
         repetition_penalty="repeat_penalty",
         name_advice="Check the name with `ollama list`, or run: ollama pull {model}",
@@ -162,6 +166,7 @@ SERVICES = {
         token_limit="max_completion_tokens",
         call_ids=".{1,40}",
         catalogue="azure",
+        takes_raw=True,
         name_advice="Use the name of your deployment, and check AZURE_OPENAI_ENDPOINT.",
     ),
     "groq": Service(
@@ -182,6 +187,7 @@ SERVICES = {
         has_low_default=True,
         repetition_penalty="repetition_penalty",
         catalogue="together",
+        takes_raw=True,
         name_advice="Check the model's name, which is written together/MAKER/MODEL.",
     ),
     "fireworks": Service(
@@ -194,6 +200,7 @@ SERVICES = {
         body={"context_length_exceeded_behavior": "error"},
         repetition_penalty="repetition_penalty",
         catalogue="fireworks",
+        takes_raw=True,
         name_advice="Check the model's name, as in fireworks/accounts/fireworks/models/MODEL.",
     ),
     "mistral": Service(
@@ -222,11 +229,13 @@ SERVICES = {
         default_path="/v1",
         token_limit="max_completion_tokens",
         catalogue="cerebras",
+        takes_raw=True,
     ),
     "vllm": Service(
         "http://127.0.0.1:8000/v1",
         ("VLLM_BASE_URL",),
         ("VLLM_API_KEY",),
+        takes_raw=True,
         repetition_penalty="repetition_penalty",
         default_path="/v1",
         name_advice="Use the name that `vllm serve` was given, and check VLLM_BASE_URL.",
@@ -236,6 +245,7 @@ SERVICES = {
         "http://127.0.0.1:1234/v1",
         ("LMSTUDIO_BASE_URL",),
         ("LMSTUDIO_API_KEY",),
+        takes_raw=True,
         repetition_penalty="repeat_penalty",
         default_path="/v1",
         concurrency=1,
@@ -246,6 +256,7 @@ SERVICES = {
         "http://127.0.0.1:9931/v1",
         ("LLAMACPP_BASE_URL",),
         ("LLAMACPP_API_KEY",),
+        takes_raw=True,
         repetition_penalty="repeat_penalty",
         default_path="/v1",
         concurrency=4,

@@ -18,6 +18,7 @@ from podium.records import LIMIT_PARAMS
 from podium.seats.labs import lab_of
 from podium.seats.prices import find_price
 from podium.seats.providers import open_model, split_model
+from podium.seats.raw import is_raw
 from podium.seats.tuned import as_tuned, underlying_seat
 from podium.settings.base import dotted
 from podium.settings.config import (
@@ -43,7 +44,10 @@ class _Choice(NamedTuple):
 
     def given(self, variant: Mapping[str, Any]) -> "_Choice":
         params = self.config.params | variant.get("params", {})
-        return self._replace(config=self.config.model_copy(update={"params": params}))
+        changes: dict[str, Any] = {"params": params}
+        if isinstance(variant.get("params", {}).get("raw"), bool):
+            changes["raw"] = params.pop("raw")
+        return self._replace(config=self.config.model_copy(update=changes))
 
 
 class Lineup:
@@ -160,7 +164,7 @@ class Lineup:
             choice.given(stored.variant),
             stored.name,
             stored.role,
-            Defaults(source.get("system"), *sampling),
+            Defaults(source.get("system"), *sampling, stored.raw),
         )
         return replace(seat, retrieval=stored.retrieval, variant=stored.variant)
 
@@ -245,6 +249,7 @@ class Lineup:
             system=defaults.system if own_system is None else own_system,
             temperature=defaults.temperature,
             max_tokens=defaults.max_tokens,
+            raw=is_raw(name, model.info, config, by_default=defaults.raw),
             limits=Limits(**config.limits.model_dump()),
             price=find_price(model.info, config.price, config.params),
             color=getattr(config, "color", None),
@@ -317,6 +322,7 @@ def _as_list(models: Models) -> list[object]:
 def _warn_if_overridden(name: str, config: SeatConfig, defaults: Defaults) -> None:
     overridden = {
         "--system": defaults.system is not None and getattr(config, "system", None) is not None,
+        "--raw": defaults.raw and getattr(config, "raw", None) is False,
         "--temperature": defaults.temperature is not None and "temperature" in config.params,
         "--max-tokens": defaults.max_tokens and not set(LIMIT_PARAMS).isdisjoint(config.params),
         **{f"--{key.replace('_', '-')}": key in config.params for key in defaults.params},

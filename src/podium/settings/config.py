@@ -223,6 +223,8 @@ class ContestantConfig(SeatConfig):
     rag: Annotated[RagConfig | None, BeforeValidator(_switched)] = None
     color: Annotated[str, AfterValidator(_color)] | None = None
     system: str | None = None
+    # Its prompt is sent as bare text, with no chat template.
+    raw: bool | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -9,16 +9,14 @@ from typing import Any
 from jinja2 import TemplateError
 
 from podium.errors import CallError, Cause
+from podium.models.bare import NEXT_TURN, raw_text, transcript
 from podium.models.reasoning import MARK_TOKENS
-from podium.records import Message
+from podium.records import Message, Request
 from podium.text import shorten, well_formed
 
 _THINKING_TAGS = ("<think>", "</think>")
 _THINKING_SIGNS = re.compile(r"</?think>|enable_thinking|reasoning_effort")
 _MARKUP = re.compile(r"<.+>|\[.+\]")
-_LABELS = {"system": "", "user": "User: ", "assistant": "Assistant: "}
-# A base model has no end-of-turn token: it goes on to the next turn, or to endless blank lines.
-_NEXT_TURN = ("\nUser:", "\nAssistant:", "\n\n\n\n")
 _TEMPLATE_FAULTS = (TemplateError, TypeError, ValueError)
 _PRIVATE_USE = 0xF0000
 _PROBE = "Mind the gap"
@@ -55,6 +53,11 @@ class Chat:
         self._control_start = re.compile(f"(?={'|'.join(controls) or '(?!)'}).", re.DOTALL)
         self._takes_system = not self._template or self._shows_system_role()
 
+    def prompt_for(self, request: Request, arguments: dict[str, Any]) -> Prompt:
+        if request.raw:
+            return self._bare(well_formed(raw_text(request)), request.allowed)
+        return self.prompt(request.messages, arguments, request.allowed)
+
     def prompt(
         self,
         messages: tuple[Message, ...],
@@ -82,13 +85,12 @@ class Chat:
 
         turns = [Message(turn.role, seamed(turn.content)) for turn in messages]
         if not self._template:
-            lines = [_LABELS[turn.role] + turn.content for turn in turns]
-            tokens = self._encode_pieces("\n\n".join([*lines, "Assistant:"]).split(seam))
+            tokens = self._encode_pieces(transcript(turns).split(seam))
             return Prompt(
                 self._start_tokens() + tokens,
-                stop=_NEXT_TURN,
+                stop=NEXT_TURN,
                 replies=replies(" "),
-                line_breaks=(self._encode("\n")[-1], self._encode("\n\n")[-1]),
+                line_breaks=self._line_breaks(),
             )
         try:
             text = self._render(turns, arguments)
@@ -122,6 +124,21 @@ class Chat:
                 return next(token for token in self._encode(after) if token in end_tokens)
         usual: int | None = self._tokenizer.eos_token_id
         return usual if usual in end_tokens else min(end_tokens)
+
+    def _bare(self, text: str, allowed: tuple[str, ...]) -> Prompt:
+        """Special tokens count as such, so that a user can write a template out by hand."""
+        # A space belongs to the token of the word after it.
+        head = text.rstrip(" ") if allowed else text
+        space = text[len(head) :] or ("" if text[-1:].isspace() else " ")
+        tokens, start = self._encode(head), self._start_tokens()
+        return Prompt(
+            tokens if tokens[:1] == start else start + tokens,
+            replies={reply: self._encode_pieces(["", space + reply]) for reply in allowed},
+            line_breaks=self._line_breaks(),
+        )
+
+    def _line_breaks(self) -> tuple[int, ...]:
+        return self._encode("\n")[-1], self._encode("\n\n")[-1]
 
     def _up_to_the_answer(self, text: str, turns: list[Message], arguments: dict[str, Any]) -> str:
         """The prompt, with whatever the model writes before an answer, and no thoughts."""

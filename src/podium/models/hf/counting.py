@@ -30,4 +30,4 @@ class LocalTokenizer:
         return [len(tokens) for tokens in encoded["input_ids"]]
 
     def count_prompt(self, request: Request) -> int:
-        return len(self._chat.prompt(request.messages, self._template_arguments).tokens)
+        return len(self._chat.prompt_for(request, self._template_arguments).tokens)

@@ -16,8 +16,8 @@ class Row:
     def __init__(self, job: Generation, network: Network) -> None:
         self.job = job
         self._network = network
-        self._prompt = prompt = network.chat.prompt(
-            job.request.messages, job.decoding.template_arguments, job.request.allowed
+        self._prompt = prompt = network.chat.prompt_for(
+            job.request, job.decoding.template_arguments
         )
         # The prompt, then the reply so far.
         self.tokens = list(prompt.tokens)
@@ -62,7 +62,7 @@ class Row:
 
     def _check_prompt(self) -> None:
         if not self.tokens:
-            raise CallError(Cause.REJECTED, "The chat template made an empty prompt.")
+            raise CallError(Cause.REJECTED, "The prompt came out empty.")
         if self._network.window and len(self.tokens) >= self._network.window:
             raise self._overflow("no room is left for a reply")
         self._check_vocabulary(self.tokens)
