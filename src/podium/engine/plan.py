@@ -13,7 +13,7 @@ from podium.engine.reader import read_journal
 from podium.engine.reuse import Pool
 from podium.engine.schema import JOURNAL_NAME
 from podium.engine.seat import Seat
-from podium.models.base import Application
+from podium.models.base import Application, SizedForRun
 from podium.models.batches import batch_service
 from podium.records import Request, Usage
 
@@ -75,7 +75,8 @@ def plan_calls(
                 waiting.remove(seat)
             _add(plans[seat], seat, request, tokens or estimate_prompt_tokens(request), tiers[seat])
     pool.close()
-    untested = [s for s in seats if stored is None or not stored.has_tested(s)]
+    idle = {s for s in seats if isinstance(s.model, SizedForRun) and not plans[s].calls}
+    untested = [s for s in seats if s not in idle and not (stored and stored.has_tested(s))]
     return Plan(
         list(plans.values()), sum(s.model.info.needs_test_call for s in untested), first, given
     )

@@ -89,6 +89,10 @@ class Pool:
                 return True
         return False
 
+    def has(self, digest: str) -> bool:
+        query = "SELECT 1 FROM replies WHERE hash = ?"
+        return self._connection.execute(query, (digest,)).fetchone() is not None
+
     def close(self) -> None:
         self._connection.close()
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from podium.engine.batching import batch_lines, batching, refuse_to_strand
 from podium.engine.budget import Budget
-from podium.engine.caller import Caller, open_lines
+from podium.engine.caller import Caller, identify, open_lines
 from podium.engine.contest import Contest
 from podium.engine.folder import keep_out_of_git
 from podium.engine.journal import Journal
@@ -23,6 +23,7 @@ from podium.engine.reuse import Pool
 from podium.engine.scheduler import Scheduler, together
 from podium.engine.seat import Seat
 from podium.errors import InputError
+from podium.models.base import SizedForRun
 from podium.questions.intake import Intake
 from podium.records import Request
 from podium.text import listed
@@ -72,7 +73,8 @@ async def run_contest(
         lines |= batch_lines(lines, journal, controls.retries, manifest)
         caller = Caller(journal, lines, manifest.seed, controls.retries)
         caller.pool = pool = Pool(manifest, journal) if manifest.reuse else None
-        untested = [s for s in seats if stored is None or not stored.has_tested(s)]
+        idle = _size_servers(contest, seats, caller, controls.concurrency)
+        untested = [s for s in seats if s not in idle and not (stored and stored.has_tested(s))]
         await together(make_test_call(seat, caller, contest) for seat in untested)
         if untested and (controls.intake.has_parts or controls.intake.album):
             await try_parts(untested, caller, contest)
@@ -104,6 +106,20 @@ async def run_contest(
     over_budget = [scheduler.budget_stop.message] if scheduler.budget_stop else []
     overshoot = budget.overshoot() if budget.spent > spent_before else None
     return Stops([*stops, *over_budget, *filter(None, [overshoot])], bool(over_budget))
+
+
+def _size_servers(
+    contest: Contest, seats: Sequence[Seat], caller: Caller, concurrency: int | None
+) -> set[Seat]:
+    """Return the seats that reuse every reply, whose servers no test call should start."""
+    models = {seat: seat.model for seat in seats if isinstance(seat.model, SizedForRun)}
+    finished, reusing, asking = caller.journal.finished_trials() if models else {}, set(), set()
+    for trial, seat, request, tokens in contest.expected_calls() if models else ():
+        if seat in models and trial not in finished:
+            request, _, digest = identify(seat, request)
+            (reusing if caller.pool and caller.pool.has(digest) else asking).add(seat)
+            models[seat].expect(request, tokens, concurrency or seat.limits.concurrency)
+    return reusing - asking
 
 
 def _calls_ahead(contest: Contest, journal: Journal) -> Iterator[tuple[Seat, Request]]:

@@ -44,6 +44,14 @@ class Model(Protocol):
         """Stop any work in flight promptly, and free connections and memory."""
 
 
+@runtime_checkable
+class SizedForRun(Protocol):
+    """A model whose server starts at its first call, with room for the calls that it expects."""
+
+    def expect(self, request: Request, tokens: int | None, concurrency: int | None) -> None:
+        """`tokens` is the prompt's size if `request` stands in for it, and the limit the user's."""
+
+
 APPLICATION_ARGUMENTS = ("row", "prompt", "messages")
 # The arguments through which an application sees each part of a request.
 _SEEN_IN: dict[Part, tuple[str, ...]] = {

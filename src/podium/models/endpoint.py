@@ -50,6 +50,8 @@ class Endpoint:
     timeouts: Timeouts = Timeouts()
     # In an application's own headers.
     other_keys: tuple[str | None, ...] = field(default=(), repr=False)
+    # Podium started it, so no proxy stands between them.
+    is_direct: bool = False
 
     @property
     def host(self) -> str:

@@ -35,7 +35,7 @@ class HttpClient:
         """Without a `model`, the service's refusals come with no advice about names or access."""
         self._endpoint = endpoint
         self._model = model
-        self._proxy = _proxy_for(endpoint.url)
+        self._proxy = None if endpoint.is_direct else _proxy_for(endpoint.url)
         proxy_password = self._proxy.password if self._proxy else None
         self._scrub = Scrubber([*endpoint.secrets, proxy_password])
         self._transport: Transport | None = None

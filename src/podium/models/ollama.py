@@ -1,7 +1,6 @@
 """Ollama's native API, which unlike its /v1 can be told not to cut a prompt."""
 
 import asyncio
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,17 +16,19 @@ from podium.models.events import Event, StreamedText, broken, ended_early, token
 from podium.models.http import HttpClient
 from podium.models.parts import Part, arguments_of, bytes_of, in_base64, parts_of
 from podium.models.services import SERVICES
-from podium.models.truncation import cut_prompt, fail_if_cut, fewest_tokens
+from podium.models.truncation import (
+    TEMPLATE_TOKENS,
+    cut_prompt,
+    fail_if_cut,
+    fail_if_hopeless,
+    prompt_tokens,
+)
 from podium.records import Reply, Request, Usage
 
 _SMALLEST_WINDOW = 4096
 # Added to the room for an answer. Without a limit, a model that loops fills the window.
 _SPARE_TOKENS = 2048
 _THINKING_TOKENS = 12_288
-_BYTES_PER_TOKEN = 3
-_TEMPLATE_TOKENS = 256
-# A picture's tokens depend on the model and on its size: enough for most, and for any.
-_PICTURE_TOKENS, _MOST_PICTURE_TOKENS = 2048, 16_384
 _CAPABILITIES: dict[Part, str] = {
     "pictures": "vision",
     "tools": "tools",
@@ -113,13 +114,13 @@ class OllamaModel:
         card.require(self.info.name, parts_of(request))
         body = self._body(request, card)
         options = body["options"]
-        likely_tokens, most_tokens = _prompt_tokens(request)
+        likely_tokens, most_tokens = prompt_tokens(request)
         limit = token_count(options, "num_predict")
-        room = (limit or _THINKING_TOKENS) + _TEMPLATE_TOKENS
+        room = (limit or _THINKING_TOKENS) + TEMPLATE_TOKENS
         # A cloud model's window is not ours to set.
         is_ours = self.info.local and "num_ctx" not in options and not card.num_ctx
         if is_ours:
-            _fail_if_hopeless(request, card)
+            fail_if_hopeless(request, card.trained_length)
             options["num_ctx"] = self._window.fit(likely_tokens + room, card.trained_length)
         window = token_count(options, "num_ctx") or card.num_ctx
         window = min(window, card.trained_length or window)
@@ -140,7 +141,7 @@ class OllamaModel:
         except CallError as error:
             if error.cause not in (Cause.OVERFLOW, Cause.TRUNCATED) or not window:
                 raise
-            if most_tokens + _TEMPLATE_TOKENS >= window:
+            if most_tokens + TEMPLATE_TOKENS >= window:
                 retry_if_window_grows()
             note = f"The window (num_ctx) is {window:,} tokens."
             raise CallError(error.cause, f"{error} {note}") from None
@@ -205,28 +206,6 @@ def _prompt(model: str, request: Request) -> dict[str, Any]:
         messages.append(sent)
     tools = {"tools": chat_tools(request.tools)} if request.tools else {}
     return {"model": model, "messages": messages, **tools}
-
-
-def _prompt_tokens(request: Request) -> tuple[int, int]:
-    """The likely count and the highest. No text has more tokens than bytes."""
-    texts = [message.content for message in request.messages]
-    texts += [call.name + call.arguments for one in request.messages for call in one.calls]
-    texts += map(json.dumps, chat_tools(request.tools))
-    size = sum(len(text.encode()) for text in texts)
-    pictures = sum(len(message.pictures) for message in request.messages)
-    # A template explains how to call a tool.
-    advice = _TEMPLATE_TOKENS if request.tools else 0
-    return (
-        size // _BYTES_PER_TOKEN + advice + pictures * _PICTURE_TOKENS,
-        size + advice + pictures * _MOST_PICTURE_TOKENS,
-    )
-
-
-def _fail_if_hopeless(request: Request, card: _Card) -> None:
-    """The largest window takes much memory, so it is not loaded for a prompt that cannot fit."""
-    if 0 < card.trained_length < fewest_tokens(request):
-        most = f"{card.trained_length:,} tokens"
-        raise CallError(Cause.OVERFLOW, f"The prompt is longer than the model's {most}.")
 
 
 def _behind_v1(endpoint: Endpoint, name: str) -> HttpClient:

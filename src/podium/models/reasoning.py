@@ -28,6 +28,9 @@ _LATER_OPENING = re.compile("|".join(list(_OTHER_MARKS)[:-1]))
 _OTHER_CLOSING = re.compile("|".join(_OTHER_MARKS.values()))
 _CLOSING_SIGN = re.compile(r"THINK\]|\|>|:think>|▷|assistantfinal")
 _TURN_END = re.compile(r"<\|(?:return|end)\|>\s*$")
+# In the chat template of a model that thinks, and the room that its thoughts are given.
+THINKING_SIGNS = re.compile(r"</?think>|enable_thinking|reasoning_effort")
+THINKING_TOKENS = 8192
 # A tokenizer may flag these as special, and a reply must keep them.
 MARK_TOKENS = frozenset(
     {"<think>", "</think>", "[THINK]", "[/THINK]", "<|channel>", "<channel|>"}

@@ -260,8 +260,8 @@ SERVICES = {
         repetition_penalty="repeat_penalty",
         default_path="/v1",
         concurrency=4,
-        start_advice="Start it with `llama-server -m FILE.gguf --port 9931`, or set "
-        "LLAMACPP_BASE_URL. Older builds listen on port 8080.",
+        start_advice="Write llamacpp/./FILE.gguf to have a server started for a file. Or start "
+        "one with `llama-server -m FILE.gguf --port 9931`, or set LLAMACPP_BASE_URL.",
     ),
 }
 

@@ -17,7 +17,7 @@ from podium.models.endpoint import Timeouts
 from podium.records import LIMIT_PARAMS
 from podium.seats.labs import lab_of
 from podium.seats.prices import find_price
-from podium.seats.providers import open_model, split_model
+from podium.seats.providers import is_file_to_serve, open_model, split_model
 from podium.seats.raw import is_raw
 from podium.seats.tuned import as_tuned, underlying_seat
 from podium.settings.base import dotted
@@ -284,6 +284,11 @@ class Lineup:
             arguments = self._judge_arguments if role == "judge" else function.CONTESTANT_ARGUMENTS
             found = choice.function or function.import_function(name)
             return function.FunctionModel(found, seat, arguments)
+        earlier = self._earlier.get((role, seat))
+        if provider == "llamacpp" and is_file_to_serve(name, config.api, earlier and earlier.model):
+            from podium.models.llamacpp.model import FileModel
+
+            return FileModel(name, self.timeouts)
         return open_model(
             provider, name, config.params, config.api, self.timeouts, adapter, self.cluster
         )

@@ -1,17 +1,22 @@
 """From a model's name to its adapter."""
 
+import logging
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from podium.errors import InputError
-from podium.models.base import Model
+from podium.models.base import Model, ModelInfo
 from podium.models.cluster.connection import Cluster
 from podium.models.endpoint import Endpoint, Timeouts, find_endpoint
+from podium.models.files import is_path
 from podium.models.services import SERVICES
 from podium.settings.config import Api
 from podium.text import suggest
 from podium.tuning.store import Store
+
+logger = logging.getLogger("podium")
 
 PROVIDERS = (*SERVICES, "hf", "python", "bot")
 
@@ -37,6 +42,27 @@ def split_model(model: str, seats: Mapping[str, object]) -> tuple[str, str]:
     if not name.strip():
         raise InputError(f"{model!r} needs a model's name after the slash.")
     return provider, name
+
+
+def is_file_to_serve(name: str, api: Api | None, earlier: ModelInfo | None) -> bool:
+    """For llamacpp/. A server that is running already may call its model by a path too."""
+    if not is_path(name):
+        return False
+    # The path's own methods raise for a name that is too long, or an unknown user's home.
+    exists = os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
+    if earlier and earlier.name == name:
+        return not earlier.endpoint.startswith("http")
+    if api and api.base_url:
+        return False
+    if os.environ.get("LLAMACPP_BASE_URL", "").strip():
+        if exists:
+            logger.warning(
+                "LLAMACPP_BASE_URL is set, so that server answers for %s, whichever model it "
+                "holds. Unset it to have a server started for the file.",
+                name,
+            )
+        return False
+    return exists or name.lower().endswith(".gguf")
 
 
 def open_model(

@@ -10,12 +10,11 @@ from jinja2 import TemplateError
 
 from podium.errors import CallError, Cause
 from podium.models.bare import NEXT_TURN, raw_text, transcript
-from podium.models.reasoning import MARK_TOKENS
+from podium.models.reasoning import MARK_TOKENS, THINKING_SIGNS
 from podium.records import Message, Request
 from podium.text import shorten, well_formed
 
 _THINKING_TAGS = ("<think>", "</think>")
-_THINKING_SIGNS = re.compile(r"</?think>|enable_thinking|reasoning_effort")
 _MARKUP = re.compile(r"<.+>|\[.+\]")
 _TEMPLATE_FAULTS = (TemplateError, TypeError, ValueError)
 _PRIVATE_USE = 0xF0000
@@ -108,7 +107,7 @@ class Chat:
             self._encode_pieces(text.split(seam)),
             opening=opening if end.endswith(opening) else "",
             # A template turns thinking off by writing an empty block.
-            thinks=bool(_THINKING_SIGNS.search(self._template)) and not end.endswith(closing),
+            thinks=bool(THINKING_SIGNS.search(self._template)) and not end.endswith(closing),
         )
 
     def decode(self, tokens: list[int]) -> str:

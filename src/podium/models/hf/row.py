@@ -5,9 +5,8 @@ import math
 from podium.errors import CallError, Cause, FatalError
 from podium.models.hf.network import Network
 from podium.models.hf.options import Generation
+from podium.models.reasoning import THINKING_TOKENS
 from podium.records import Ending, Reply, Usage
-
-THINKING_TOKENS = 8192
 
 
 class Row:

@@ -1,8 +1,6 @@
 """Where a model's files are: a folder, or one commit of a repository on the Hub."""
 
-import hashlib
 import logging
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,14 +8,13 @@ import huggingface_hub as hub
 from huggingface_hub import errors as hub_errors
 
 from podium.errors import InputError
+from podium.models.files import fingerprint, is_path
 from podium.text import shorten
 
 logger = logging.getLogger("podium")
 
-_FOLDER = re.compile(r"[.~/\\]|[A-Za-z]:[/\\]")
 _SETTINGS = (".json", ".txt", ".model", ".jinja", ".tiktoken", ".py")
 _TRAINING_LOGS = ("_results.json", "trainer_state.json")
-_LARGEST_HASHED_BYTES = 64 << 20
 _HUB_TIMEOUT_S = 10
 _LOG_IN = "set HF_TOKEN to a token that may read it"
 
@@ -78,7 +75,13 @@ class Source:
 
 def find_source(name: str, revision: str | None, marker: str) -> Source:
     """`marker` is a small file that has to be there. It is the only one fetched for now."""
-    if _FOLDER.match(name):
+    if name.lower().endswith(".gguf") and not Path(name).is_dir():
+        local = name if is_path(name) else f"./{name if Path(name).exists() else Path(name).name}"
+        raise InputError(
+            f"{name} is a GGUF file, which hf/ does not run. With the file on this machine, "
+            f"use -m llamacpp/{local}."
+        )
+    if is_path(name):
         if revision:
             raise InputError(f"{name} is a folder, so it has no revisions. Remove revision.")
         return _find_folder(name, marker)
@@ -150,8 +153,8 @@ def _require(marker: str, files: tuple[str, ...], name: str) -> None:
 
 def gguf_only(name: str) -> InputError:
     return InputError(
-        f"{name} holds only GGUF files. Name the original model, or serve this one with Ollama "
-        "or llama.cpp."
+        f"{name} holds only GGUF files. Name the original model, or run one of these files with "
+        "-m llamacpp/./FILE.gguf."
     )
 
 
@@ -160,13 +163,5 @@ def _files_in(folder: Path) -> tuple[str, ...]:
 
 
 def _fingerprint(folder: Path) -> str:
-    """Large files count by size and time of change, since hashing them could take minutes."""
-    digest = hashlib.sha256()
-    for name in _files_in(folder):
-        if name.endswith((*_SETTINGS, ".safetensors", ".bin")):
-            path = folder / name
-            status = path.stat()
-            small = status.st_size <= _LARGEST_HASHED_BYTES
-            digest.update(f"{name!a} {status.st_size} ".encode())
-            digest.update(path.read_bytes() if small else str(status.st_mtime_ns).encode())
-    return digest.hexdigest()[:40]
+    kinds = (*_SETTINGS, ".safetensors", ".bin")
+    return fingerprint(folder / name for name in _files_in(folder) if name.endswith(kinds))
