@@ -10,7 +10,8 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 import podium
-from podium.errors import CallError, Cause, InputError
+from podium.errors import CallError, Cause, FatalError, InputError
+from podium.models.bare import as_raw
 from podium.models.endpoint import find_endpoint
 from podium.models.ollama import OllamaModel
 from podium.models.openai import OpenAIModel
@@ -161,6 +162,19 @@ class TestBothAdapters:
         for request in (ask(tools=TOOLS, max_tokens=1), show(PICTURE, max_tokens=1)):
             assert (await failure(model, CallError, request)).cause == Cause.REJECTED
         await model.close()
+
+
+async def test_bare_text_gets_no_template_and_only_on_the_native_route():
+    text = Message("user", "The capital of France is")
+    request = as_raw(Request((text,), temperature=0, max_tokens=8, params={"stop": "."}))
+    native = OllamaModel("smol", find_endpoint("ollama"))
+    reply = await native.complete(request)
+    await native.close()
+    assert (reply.text, reply.ending, reply.usage.input_tokens) == (" Paris", "finished", 5)
+
+    compatible = OpenAIModel("smol", find_endpoint("openai"))
+    assert "Use ollama/smol" in str(await failure(compatible, FatalError, request))
+    await compatible.close()
 
 
 async def test_an_effort_that_the_model_lacks_is_refused():

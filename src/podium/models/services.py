@@ -256,6 +256,8 @@ SERVICES = {
         "http://127.0.0.1:9931/v1",
         ("LLAMACPP_BASE_URL",),
         ("LLAMACPP_API_KEY",),
+        # It drops a connection after a stream without saying so, and the next call would fail.
+        headers={"Connection": "close"},
         takes_raw=True,
         repetition_penalty="repeat_penalty",
         default_path="/v1",

@@ -64,6 +64,7 @@ def test_results_match_a_local_run_with_one_load_for_each_worker(cluster, tiny, 
         network.load = lambda *given: dask_worker.loads.append(1) or load(*given)
 
     seats = {"greedy": tiny, "sampled": {"model": tiny, "params": {"temperature": 1}}}
+    seats["raw"] = {"model": tiny, "raw": True}
     local = podium.quiz(sums(24), seats, **SHORT)
     cluster.client.run(start_counting)
     not_here()
@@ -76,7 +77,7 @@ def test_results_match_a_local_run_with_one_load_for_each_worker(cluster, tiny, 
         lambda dask_worker: (len(dask_worker.loads), dask_worker.state.executed_count)
     )
     assert [loads for loads, _ in work.values()] == [1, 1]
-    assert 2 <= sum(tasks for _, tasks in work.values()) <= 20
+    assert 2 <= sum(tasks for _, tasks in work.values()) <= 30
 
 
 def test_a_tuned_models_weights_travel_to_the_workers(cluster, tiny, sums, not_here):

@@ -70,6 +70,20 @@ def test_folders_that_hold_no_usable_model_are_refused(files, message, tmp_path)
         open_model(str(tmp_path), {})
 
 
+@pytest.mark.parametrize("name", ["./tiny.gguf", "tiny.gguf", "maker/model-GGUF/tiny.gguf"])
+def test_a_gguf_file_is_pointed_to_llama_cpp(name):
+    with pytest.raises(InputError, match=r"use -m llamacpp/\./tiny\.gguf"):
+        open_model(name, {})
+
+
+@pytest.mark.parametrize("use_cache", [True, False])
+async def test_use_cache_changes_no_reply_and_says_so(make_folder, opened, caplog, use_cache):
+    folder = make_folder()
+    reply = await opened(folder, use_cache=use_cache).complete(ask("Hi"))
+    assert_same_as_generate(folder, [ask("Hi")], [reply])
+    assert ("has no effect" in caplog.text) != use_cache
+
+
 async def test_a_folders_version_follows_its_weights(make_folder, opened, monkeypatch):
     folder = make_folder()
     before = opened(folder)
