@@ -64,9 +64,7 @@ def play(model, count, run):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--folder", type=Path, help="keeps the GGUF files; default: a temporary one"
-    )
+    parser.add_argument("--folder", type=Path, help="keeps the GGUF files for next time")
     parser.add_argument("-n", type=int, default=64)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -14,6 +14,7 @@ import podium
 from podium.contests.quiz.records import stored_answers
 from podium.engine.reader import read_journal
 from podium.errors import CallError, Cause, FatalError, InputError
+from podium.models.bare import as_raw
 from podium.models.endpoint import Timeouts
 from podium.models.llamacpp.model import FileModel
 from tests.models.hf.helpers import ask
@@ -28,13 +29,14 @@ FACTS = {"general.architecture": "llama", "llama.context_length": 64, "words": [
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    """It writes only letters, and never stops."""
+    """`noise` writes random bytes. The others write only letters, and never stop."""
     from safetensors.torch import load_file, save_file
 
     from tests.support.tiny_models import byte_tokenizer, save_tiny_model
 
     home = tmp_path_factory.mktemp("llamacpp")
-    weights = load_file(save_tiny_model(home / "chat") / "model.safetensors")
+    write_gguf(save_tiny_model(home / "chat"), home / "noise.gguf")
+    weights = load_file(home / "chat" / "model.safetensors")
     for token, row in byte_tokenizer(None).get_vocab().items():
         weights["lm_head.weight"][row] *= bool(re.fullmatch("[A-Za-z]", token))
     save_file(weights, home / "chat" / "model.safetensors", {"format": "pt"})
@@ -120,7 +122,7 @@ def test_stored_replies_start_no_server_until_the_file_changes(real, sums, caplo
     quiz("-m", TINY, "--dry-run")
     quiz("-m", TINY, "--out", "run")
     podium_command("resume", "run")
-    assert quiz("-m", TINY, "--reuse", "run").json["reused"]["calls"] == 4
+    assert quiz("-m", TINY, "--reuse", "run").json["reused"]["replies"] == 4
 
     shutil.copy("base.gguf", "tiny.gguf")
     assert "version was" in quiz("-m", TINY, "--out", "run", expect=2).err
@@ -151,6 +153,19 @@ async def test_it_listens_on_loopback_and_is_started_again_after_a_crash(opened)
     server.kill()
     wait_until(lambda: not servers())
     assert (await model.complete(ask("Hi"))).text == before.text
+
+
+async def test_a_lone_stop_string_ends_a_raw_reply(opened):
+    model = opened()
+    whole = (await model.complete(as_raw(ask("Hi")))).text
+    reply = await model.complete(as_raw(ask("Hi", params={"stop": whole[5]})))
+    assert (reply.text, reply.ending) == (whole.partition(whole[5])[0], "finished")
+
+
+async def test_bytes_that_are_no_text_are_the_models_own_result(opened):
+    reply = await opened("./noise.gguf").complete(ask("Hi", max_tokens=40))
+    # Builds that cannot parse such a reply report it as an error of their own.
+    assert reply.ending == "malformed" or "\ufffd" in reply.text
 
 
 async def test_a_file_that_changes_during_a_run_is_not_loaded(opened):

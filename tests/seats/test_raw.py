@@ -118,7 +118,7 @@ def test_raw_and_chat_replies_never_stand_in_for_each_other(server):
     quiz(*flags, "--out", "chat")
     assert "raw was not set, now True" in quiz(*flags, "--raw", "--out", "chat", expect=2).err
     assert not quiz(*flags, "--raw", "--reuse", "chat", "--out", "raw").json["reused"]
-    assert quiz(*flags, "--raw", "--reuse", "raw").json["reused"]["calls"] == 1
+    assert quiz(*flags, "--raw", "--reuse", "raw").json["reused"]["replies"] == 1
     server.received.clear()
     podium_command("resume", "raw")
     assert not server.received

@@ -22,11 +22,13 @@ def as_raw(request: Request, *, labelled: bool = False) -> Request:
     request = replace(request, raw=True, max_tokens=request.max_tokens or request.answer_tokens)
     if parts_of(request):
         return request  # Whole, so that it is refused.
-    text = "\n\n".join(message.content for message in request.messages)
+    text, params = raw_text(request), request.params
+    if isinstance(stop := params.get("stop"), str):
+        # Ollama refuses a lone string, and llama.cpp's completions ignore one.
+        params = params | {"stop": [stop]}
     if labelled or sum(message.role != "system" for message in request.messages) > 1:
-        text = transcript(request.messages)
-        request = replace(request, params={"stop": list(NEXT_TURN)} | request.params)
-    return replace(request, messages=(Message("user", text),))
+        text, params = transcript(request.messages), {"stop": list(NEXT_TURN)} | params
+    return replace(request, messages=(Message("user", text),), params=params)
 
 
 def raw_text(request: Request) -> str:

@@ -179,8 +179,6 @@ class OllamaModel:
                 options[_OPTIONS[name]] = value
             else:
                 body[name] = value
-        if isinstance(options.get("stop"), str):
-            options["stop"] = [options["stop"]]
         own_options = body.get("options") or {}
         if not isinstance(own_options, dict):
             raise FatalError(Cause.SETUP, "Write options in params as {name: value}.")

@@ -51,6 +51,8 @@ _ENDINGS: dict[Ending, re.Pattern[str]] = {
         '"error": "XML syntax error',
         "invalid sequence as part of ToolUse",
         "malformed_tool_use",
+        # llama.cpp, of the model's output.
+        r"Failed to parse input at pos \d",
     ),
 }
 # Sent as a 404 or a 500, although neither another name nor another try would help.
