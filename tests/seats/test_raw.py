@@ -154,6 +154,12 @@ def test_check_asks_a_raw_seat_in_bare_text(server):
     assert server.received[0].body["prompt"] == "Reply with the word OK."
 
 
+def test_a_raw_seat_is_not_tuned_on_chats(server, folder):
+    (folder / "podium.yaml").write_text("contestants: [{name: base, model: openai/m, raw: true}]")
+    done = podium_command("tune", "sums.csv", "-m", "base", "--name", "amy", expect=2)
+    assert "base is raw" in done.err and not server.received
+
+
 TOOL = {"type": "function", "function": {"name": "clock"}}
 
 

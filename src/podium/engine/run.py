@@ -113,8 +113,10 @@ def _size_servers(
 ) -> set[Seat]:
     """Return the seats that reuse every reply, whose servers no test call should start."""
     models = {seat: seat.model for seat in seats if isinstance(seat.model, SizedForRun)}
-    finished, reusing, asking = caller.journal.finished_trials() if models else {}, set(), set()
-    for trial, seat, request, tokens in contest.expected_calls() if models else ():
+    if not models:
+        return set()
+    finished, reusing, asking = caller.journal.finished_trials(), set[Seat](), set[Seat]()
+    for trial, seat, request, tokens in contest.expected_calls():
         if seat in models and trial not in finished:
             request, _, digest = identify(seat, request)
             (reusing if caller.pool and caller.pool.has(digest) else asking).add(seat)

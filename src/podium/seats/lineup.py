@@ -285,7 +285,7 @@ class Lineup:
             found = choice.function or function.import_function(name)
             return function.FunctionModel(found, seat, arguments)
         earlier = self._earlier.get((role, seat))
-        if provider == "llamacpp" and is_file_to_serve(name, config.api, earlier and earlier.model):
+        if provider == "llamacpp" and is_file_to_serve(name, config.api, earlier):
             from podium.models.llamacpp.model import FileModel
 
             return FileModel(name, self.timeouts)

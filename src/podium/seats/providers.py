@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from podium.engine.manifest import SeatRecord
 from podium.errors import InputError
-from podium.models.base import Model, ModelInfo
+from podium.models.base import Model
 from podium.models.cluster.connection import Cluster
 from podium.models.endpoint import Endpoint, Timeouts, find_endpoint
 from podium.models.files import is_path
@@ -44,16 +45,16 @@ def split_model(model: str, seats: Mapping[str, object]) -> tuple[str, str]:
     return provider, name
 
 
-def is_file_to_serve(name: str, api: Api | None, earlier: ModelInfo | None) -> bool:
+def is_file_to_serve(name: str, api: Api | None, earlier: SeatRecord | None) -> bool:
     """For llamacpp/. A server that is running already may call its model by a path too."""
     if not is_path(name):
         return False
-    # The path's own methods raise for a name that is too long, or an unknown user's home.
-    exists = os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
-    if earlier and earlier.name == name:
-        return not earlier.endpoint.startswith("http")
+    if earlier and earlier.model.name == name:
+        return not earlier.model.endpoint.startswith("http")
     if api and api.base_url:
         return False
+    # The path's own methods raise for a name that is too long, or an unknown user's home.
+    exists = os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
     if os.environ.get("LLAMACPP_BASE_URL", "").strip():
         if exists:
             logger.warning(
