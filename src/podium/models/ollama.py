@@ -1,7 +1,6 @@
 """Ollama's native API, which unlike its /v1 can be told not to cut a prompt."""
 
 import asyncio
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from podium.errors import CallError, Cause, FatalError, ModelError, TransientError
+from podium.models.bare import raw_text
 from podium.models.calls import StreamedCalls
 from podium.models.chat_format import chat_tools
 from podium.models.endpoint import Endpoint
@@ -16,17 +16,19 @@ from podium.models.events import Event, StreamedText, broken, ended_early, token
 from podium.models.http import HttpClient
 from podium.models.parts import Part, arguments_of, bytes_of, in_base64, parts_of
 from podium.models.services import SERVICES
-from podium.models.truncation import cut_prompt, fail_if_cut, fewest_tokens
+from podium.models.truncation import (
+    TEMPLATE_TOKENS,
+    cut_prompt,
+    fail_if_cut,
+    fail_if_hopeless,
+    prompt_tokens,
+)
 from podium.records import Reply, Request, Usage
 
 _SMALLEST_WINDOW = 4096
 # Added to the room for an answer. Without a limit, a model that loops fills the window.
 _SPARE_TOKENS = 2048
 _THINKING_TOKENS = 12_288
-_BYTES_PER_TOKEN = 3
-_TEMPLATE_TOKENS = 256
-# A picture's tokens depend on the model and on its size: enough for most, and for any.
-_PICTURE_TOKENS, _MOST_PICTURE_TOKENS = 2048, 16_384
 _CAPABILITIES: dict[Part, str] = {
     "pictures": "vision",
     "tools": "tools",
@@ -112,13 +114,13 @@ class OllamaModel:
         card.require(self.info.name, parts_of(request))
         body = self._body(request, card)
         options = body["options"]
-        likely_tokens, most_tokens = _prompt_tokens(request)
+        likely_tokens, most_tokens = prompt_tokens(request)
         limit = token_count(options, "num_predict")
-        room = (limit or _THINKING_TOKENS) + _TEMPLATE_TOKENS
+        room = (limit or _THINKING_TOKENS) + TEMPLATE_TOKENS
         # A cloud model's window is not ours to set.
         is_ours = self.info.local and "num_ctx" not in options and not card.num_ctx
         if is_ours:
-            _fail_if_hopeless(request, card)
+            fail_if_hopeless(request, card.trained_length)
             options["num_ctx"] = self._window.fit(likely_tokens + room, card.trained_length)
         window = token_count(options, "num_ctx") or card.num_ctx
         window = min(window, card.trained_length or window)
@@ -129,7 +131,8 @@ class OllamaModel:
                 raise TransientError(Cause.OVERFLOW, f"A window of {window:,} tokens is too small.")
 
         try:
-            reply = await self._client.ask("/api/chat", body, _ChatReader(request))
+            route = "/api/generate" if request.raw else "/api/chat"
+            reply = await self._client.ask(route, body, _ChatReader(request))
             used = reply.usage or Usage()
             # Older servers ignore the flags that forbid a cut.
             if 0 < window <= used.input_tokens:
@@ -138,7 +141,7 @@ class OllamaModel:
         except CallError as error:
             if error.cause not in (Cause.OVERFLOW, Cause.TRUNCATED) or not window:
                 raise
-            if most_tokens + _TEMPLATE_TOKENS >= window:
+            if most_tokens + TEMPLATE_TOKENS >= window:
                 retry_if_window_grows()
             note = f"The window (num_ctx) is {window:,} tokens."
             raise CallError(error.cause, f"{error} {note}") from None
@@ -183,6 +186,8 @@ class OllamaModel:
 
 
 def _prompt(model: str, request: Request) -> dict[str, Any]:
+    if request.raw:
+        return {"model": model, "prompt": raw_text(request), "raw": True}
     # A result names its tool, not its call.
     names: dict[str, str] = {}
     messages = []
@@ -199,28 +204,6 @@ def _prompt(model: str, request: Request) -> dict[str, Any]:
         messages.append(sent)
     tools = {"tools": chat_tools(request.tools)} if request.tools else {}
     return {"model": model, "messages": messages, **tools}
-
-
-def _prompt_tokens(request: Request) -> tuple[int, int]:
-    """The likely count and the highest. No text has more tokens than bytes."""
-    texts = [message.content for message in request.messages]
-    texts += [call.name + call.arguments for one in request.messages for call in one.calls]
-    texts += map(json.dumps, chat_tools(request.tools))
-    size = sum(len(text.encode()) for text in texts)
-    pictures = sum(len(message.pictures) for message in request.messages)
-    # A template explains how to call a tool.
-    advice = _TEMPLATE_TOKENS if request.tools else 0
-    return (
-        size // _BYTES_PER_TOKEN + advice + pictures * _PICTURE_TOKENS,
-        size + advice + pictures * _MOST_PICTURE_TOKENS,
-    )
-
-
-def _fail_if_hopeless(request: Request, card: _Card) -> None:
-    """The largest window takes much memory, so it is not loaded for a prompt that cannot fit."""
-    if 0 < card.trained_length < fewest_tokens(request):
-        most = f"{card.trained_length:,} tokens"
-        raise CallError(Cause.OVERFLOW, f"The prompt is longer than the model's {most}.")
 
 
 def _behind_v1(endpoint: Endpoint, name: str) -> HttpClient:
@@ -265,7 +248,7 @@ class _ChatReader:
         self._last: Event | None = None
 
     def feed(self, event: Event) -> None:
-        message = event.get("message") or {}
+        message = event.get("message") or event | {"content": event.get("response")}
         self._text.add(message.get("content"))
         self._thinking.add(message.get("thinking"))
         for call in message.get("tool_calls") or ():
