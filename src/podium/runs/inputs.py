@@ -1,9 +1,11 @@
 """Reads the questions and the grading that a contest's settings name."""
 
 import datetime
+import hashlib
 import logging
 import os
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -99,6 +101,21 @@ def read_prompt(path: Path) -> str:
     if not text:
         raise InputError(f"{path} is empty.")
     return text
+
+
+def with_own_templates(
+    seats: Sequence[Seat], lineup: Lineup, check: Callable[[str], str], *, in_place_of_flag: bool
+) -> tuple[list[Seat], dict[str, str]]:
+    """The seats, marked so that a continued run notices a change; and their templates by name."""
+    templates, variants = {}, {}
+    for name, path in lineup.own_prompts(in_place_of_flag=in_place_of_flag).items():
+        try:
+            templates[name] = check(read_prompt(path))
+        except InputError as error:
+            raise InputError(f"{name}'s prompt {path.name}: {error}") from None
+        digest = hashlib.sha256(templates[name].encode()).hexdigest()[:12]
+        variants[name] = {"prompt": path.stem, "wording": digest}
+    return [replace(s, variant=s.variant | variants.get(s.name, {})) for s in seats], templates
 
 
 def with_system_read(settings: S, earlier: Manifest | None = None) -> S:

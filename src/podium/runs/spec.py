@@ -96,6 +96,8 @@ class ContestSpec(abc.ABC, Generic[S, R]):
     # Its answer rows have a `score` for each question, so that gates and `compare` can use them.
     has_scores: ClassVar[bool] = False
     calls_models: ClassVar[bool] = True
+    # Whether it uses a seat's own `prompt`. If not, its result says so.
+    takes_own_prompts: ClassVar[bool] = False
     # False if each call depends on those before it.
     can_batch: ClassVar[bool] = True
     # What a Python function is given as its judge.

@@ -18,7 +18,7 @@ from podium.engine.reuse import check_places, runs_in
 from podium.engine.seat import Role
 from podium.errors import InputError
 from podium.models.bot import Bot
-from podium.questions.intake import taking_in
+from podium.questions.intake import caution, taking_in
 from podium.report.result import RunResult
 from podium.runs.command import command_for
 from podium.runs.inputs import with_system_read
@@ -38,7 +38,7 @@ from podium.settings.shared import (
     files_of,
     intake_for,
 )
-from podium.text import stored_path, suggest
+from podium.text import listed, stored_path, suggest
 from podium.version import __version__
 
 R = TypeVar("R", bound=RunResult)
@@ -64,6 +64,11 @@ def start(spec: ContestSpec[Any, R], settings: RunSettings) -> Session[R]:
             intake.warns_at_once = spec.calls_models
             settings = with_system_read(settings, stored)
             prepared = spec.prepare(settings, lineup, earlier)
+            if not spec.takes_own_prompts and (unused := list(lineup.own_prompts())):
+                caution(
+                    f"{spec.name} words its prompts alike for every seat, "
+                    f"so the `prompt` of {listed(unused)} is not used."
+                )
         manifest = replace(
             _manifest(spec.name, prepared, lineup, settings),
             began_in_format_1=is_format_1,

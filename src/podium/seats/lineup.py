@@ -116,6 +116,17 @@ class Lineup:
     def config_of(self, seat: Seat) -> SeatConfig:
         return self._choices[seat.role, seat.name][0].config
 
+    def own_prompts(self, *, in_place_of_flag: bool = False) -> dict[str, Path]:
+        """By the name of each contestant that has one. What podium.yaml names is beside it."""
+        found, beside = {}, self.config_path.parent if self.config_path else Path()
+        for (role, name), (choice, _) in self._choices.items():
+            if role == "contestant" and (file := getattr(choice.config, "prompt", None)):
+                home = beside if "listed" in choice.source else Path()
+                found[name] = home / Path(file).expanduser()
+        if found and in_place_of_flag:
+            logger.warning("%s keeps its own prompt in place of --prompt.", listed(list(found)))
+        return found
+
     def varied(self, seat: Seat, name: str, variant: dict[str, Any]) -> Seat:
         """Another seat for the same model."""
         choice, defaults = self._choices[seat.role, seat.name]

@@ -218,7 +218,7 @@ class HttpConfig(Settings):
 
 class ContestantConfig(SeatConfig):
     http: HttpConfig | None = None
-    # A template's file, for the quiz and eval.
+    # A template's file, in place of --prompt.
     prompt: Name | None = None
     rag: Annotated[RagConfig | None, BeforeValidator(_switched)] = None
     color: Annotated[str, AfterValidator(_color)] | None = None

@@ -37,7 +37,7 @@ from podium.contests.quiz.records import (
 )
 from podium.contests.quiz.result import QuizResult
 from podium.contests.quiz.summary import summarize, unanswered
-from podium.contests.quiz.variants import digest_of, own_prompts, parse_vary, with_variants
+from podium.contests.quiz.variants import digest_of, parse_vary, with_variants
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.engine.seat import Seat
@@ -140,7 +140,7 @@ class Spec(ContestSpec[QuizSettings, QuizResult]):
     """
 
     settings, input_type, asks_questions = QuizSettings, Question, True
-    has_scores = True
+    has_scores = takes_own_prompts = True
     summarize = corrected = staticmethod(summarize)
     reading: Literal["quiz", "eval"] = "quiz"
 
@@ -152,7 +152,8 @@ class Spec(ContestSpec[QuizSettings, QuizResult]):
         templates = {path: read_prompt(path) for path in settings.prompt}
         models, judge = lineup.seat_all(settings.models, settings.judge, settings.defaults)
         models = [seat for seat in models if seat is not judge]
-        templates |= {path: read_prompt(path) for path in own_prompts(models, lineup).values()}
+        own_files = lineup.own_prompts(in_place_of_flag=bool(settings.prompt))
+        templates |= {path: read_prompt(path) for path in own_files.values()}
         task = task_for(settings, self.reading, [*templates.values()])
         task = msgspec.structs.replace(
             task, sends_all=any(map(takes_row, models)), tools=read_tools(settings.tools)
@@ -180,7 +181,7 @@ class Spec(ContestSpec[QuizSettings, QuizResult]):
 
         wordings = {path: worded(text) for path, text in templates.items()}
         wording = wordings[settings.prompt[0]] if len(settings.prompt) == 1 else worded(None)
-        seats = with_variants(models, lineup, settings.prompt, wordings, settings.vary)
+        seats = with_variants(models, lineup, settings.prompt, own_files, wordings, settings.vary)
         by_digest = {digest_of(own): own for own in wordings.values()}
         in_use = [by_digest.get(seat.variant.get("wording", ""), wording) for seat in seats]
         columns = columns_of(whole, in_use, seats)

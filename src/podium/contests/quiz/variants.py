@@ -18,7 +18,6 @@ from podium.models.base import APPLICATION_ARGUMENTS, Application
 from podium.questions.prompts import Prompts
 from podium.seats.lineup import Lineup
 from podium.settings.config import SeatConfig
-from podium.text import listed
 
 logger = logging.getLogger("podium")
 
@@ -63,30 +62,15 @@ def digest_of(wording: Prompts) -> str:
     return hashlib.sha256(msgspec.json.encode(wording)).hexdigest()[:12]
 
 
-def own_prompts(seats: Sequence[Seat], lineup: Lineup) -> dict[str, Path]:
-    """By seat. A file that podium.yaml names is beside it."""
-    found = {}
-    for seat in seats:
-        if name := getattr(lineup.config_of(seat), "prompt", None):
-            home = (
-                lineup.config_path.parent
-                if lineup.config_path and "listed" in seat.source
-                else Path()
-            )
-            found[seat.name] = home / Path(name).expanduser()
-    return found
-
-
 def with_variants(
     seats: Sequence[Seat],
     lineup: Lineup,
     shared: Sequence[Path],
+    own: Mapping[str, Path],
     wordings: Mapping[Path, Prompts],
     vary: Mapping[str, list[Any]],
 ) -> list[Seat]:
-    own, seated = own_prompts(seats, lineup), []
-    if own and shared:
-        logger.warning("%s keeps its own prompt in place of --prompt.", listed(list(own)))
+    seated = []
     stems = [path.stem for path in shared]
     labels = {
         path: path.stem if stems.count(path.stem) < 2 else path.as_posix() for path in wordings
