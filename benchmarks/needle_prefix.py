@@ -13,6 +13,9 @@ from functools import partial
 import podium
 
 MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+# With fresh facts, a prompt shares only what comes before its needle. That spares 42% of the
+# tokens, and the cheapest ones, so about 1.5 times is the most that reuse can give.
+LEAST_GAIN = 1.4
 # With one needle throughout, cells at depth 0 share their opening too.
 NEEDLES = {
     "A fresh fact in each cell": {},
@@ -63,7 +66,7 @@ def compare(lengths, needles, rounds):
     same = sum(a == b for a, b in zip(runs["with"][0][2], runs["without"][0][2], strict=True))
     gain = seconds["without"] / seconds["with"]
     print(f"  {gain:.2f} times faster; {same} of 25 replies identical", flush=True)
-    return gain >= 1.6 and same >= 24
+    return gain >= LEAST_GAIN and same >= 24
 
 
 def main():
