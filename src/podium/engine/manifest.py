@@ -89,6 +89,8 @@ class Manifest(Record, frozen=True):
     cautions: tuple[str, ...] = ()
     # Runs, and folders of them, whose replies it takes in place of calls.
     reuse: tuple[str, ...] = ()
+    # A judge only adds a score beside the others, so a run that has none may be given one.
+    may_gain_judge: bool = False
 
     @property
     def contestants(self) -> list[SeatRecord]:
@@ -145,9 +147,12 @@ def _changes(
         given = {name: value for name, value in manifest.settings.items() if value is not None}
         return {"seed": manifest.seed, "judge": judge and judge.name, **wanted.defaults, **given}
 
-    yield from _differences(fixed(stored), fixed(wanted))
+    before_all, now_all = fixed(stored), fixed(wanted)
+    if wanted.may_gain_judge and stored.judge is None:
+        before_all |= {name: now_all.get(name) for name in ("judge", "votes")}
+    yield from _differences(before_all, now_all)
     for name, size in stored.sizes.items():
-        if wanted.sizes[name] < size:
+        if wanted.sizes.get(name, size) < size:
             yield f"{name} was {size}, now {wanted.sizes[name]}; it can only grow"
     for before in stored.seats:
         now = wanted.seat(before.role, before.name)

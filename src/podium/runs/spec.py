@@ -38,6 +38,8 @@ class Prepared(NamedTuple):
     resolved: Mapping[str, Any] = {}
     # For `build`: what cannot be stored, or is slow to make again.
     carried: Any = None
+    # See the manifest's.
+    may_gain_judge: bool = False
 
 
 class Stage(NamedTuple):

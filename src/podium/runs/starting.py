@@ -171,6 +171,7 @@ def _manifest(contest: str, prepared: Prepared, lineup: Lineup, settings: RunSet
         command=command_for(contest, prepared.seats, lineup, settings),
         private_flags=tuple(kind.flags_of(name)[0] for name in private),
         reuse=_to_reuse(settings, lineup),
+        may_gain_judge=prepared.may_gain_judge,
     )
 
 
