@@ -56,6 +56,15 @@ class Stage(NamedTuple):
     sandbox: str | None = None
 
 
+class Grid(Record, frozen=True):
+    """Where a run's replies lie, by length and by depth."""
+
+    columns: list[str]
+    rows: list[str]
+    # For each saved answer: its row and its column.
+    places: list[tuple[int, int]]
+
+
 class SavedRun(NamedTuple):
     """A run's replies, for grading or ranking them again."""
 
@@ -64,6 +73,9 @@ class SavedRun(NamedTuple):
     unanswered: list[tuple[str, str]]
     # None if no scorer was chosen for it.
     scoring: Scoring | None = None
+    grid: Grid | None = None
+    # What must be said of replies that are not among these.
+    caution: str = ""
 
     def audited(self) -> list[SavedAnswer]:
         """Those that an audit draws from."""

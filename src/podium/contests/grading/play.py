@@ -8,6 +8,7 @@ from podium.engine.seat import Seat
 from podium.engine.trial import Trial
 from podium.models.reasoning import with_reasoning_apart
 from podium.records import Record, Reply, SavedAnswer, Score
+from podium.runs.spec import Grid
 from podium.scoring.cascade import Grading, no_answer_cause
 from podium.scoring.decision import Baseline
 from podium.scoring.function import FunctionScorer
@@ -28,6 +29,7 @@ class GradingSetup(Record, frozen=True):
     # None in format 1, which scored everything as trivia.
     scoring: Scoring | None = None
     baseline: Baseline | None = None
+    grid: Grid | None = None
 
 
 def trial_key(position: int) -> str:

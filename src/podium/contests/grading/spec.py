@@ -78,7 +78,7 @@ class Spec(ContestSpec[GradeSettings, GradingResult]):
         is_as_released = intake().is_format_1
         task = replace(task_for(settings, "quiz"), sends_all=True)
         found = _read_run(Path(source)) if is_folder(source) else _read_file(source, settings, task)
-        (answers, unanswered, usual), skipped, run = found
+        (answers, unanswered, usual, grid, _), skipped, run = found
         questions = [answer.question for answer in answers]
         if is_as_released or (run and run.settings.get("rubric") is True):
             usual = Scoring()
@@ -126,6 +126,7 @@ class Spec(ContestSpec[GradeSettings, GradingResult]):
             raced,
             None if is_as_released and chosen.scoring.is_plain else chosen.scoring,
             Baseline.among(list(models), settings.baseline, settings.margin),
+            grid,
         )
         ungrouped = [replace(a, question=replace(a.question, group="")) for a in answers]
         resolved = {
@@ -219,6 +220,8 @@ def _read_run(run: Path) -> _Source:
     intake().album.borrow_from(run)
     if saved is None:
         raise InputError(f"{run} is a {manifest.contest} run, which cannot be graded again.")
+    if saved.caution:
+        caution(saved.caution)
     if not saved.answers:
         raise InputError(f"{run} holds no replies yet. Finish it with podium resume.")
     return _Source(saved, run=manifest)
