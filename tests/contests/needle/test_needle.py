@@ -4,14 +4,18 @@ import json
 import logging
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 import podium
 from podium.contests.needle.page import heatmaps
 from podium.contests.needle.tasks import CLASSIC
+from podium.report import figures
+from podium.workspace.stored import open_run
 from tests.support.browser import CHROMIUM, open_page
 from tests.support.fake_openai import completion_response, error_response, json_response
+from tests.support.in_process import podium_command
 from tests.support.needles import NEEDLE, context_of, reader, serving
 from tests.support.runs import command, command_json, questions_sent
 
@@ -50,6 +54,94 @@ def test_the_effective_length_ends_at_the_first_drop(serve):
     serve(respond=serving(a=reader(lambda depth, words: depth < 0.9 or not 700 < words < 1500)))
     assert play().contestants[0].effective_length == 500
     assert play(threshold=60).contestants[0].effective_length == 2000
+
+
+def test_a_relative_effective_length_goes_by_the_models_own_shortest_score(serve):
+    def respond(request):
+        words = len(request.texts[-1].split())
+        if request.model == "unknown" and 400 < words < 500:
+            return error_response(400, "invalid_request_error", "No")
+        half = reader(lambda depth, words: depth < (0.9 if words < 1500 else 0.3))
+        return {"half": half, "none": reader(lambda *_: False)}.get(request.model, reader())(
+            request.texts[-1]
+        )
+
+    server, models = serve(respond=respond), ["openai/half", "openai/none", "openai/unknown"]
+    assert [s.effective_length for s in play(models).contestants] == [None] * 3
+    server.requests.clear()
+    result = play(models, relative=True)
+    assert [(s.needed, s.effective_length) for s in result.contestants] == [
+        (pytest.approx(0.85 * 2 / 3), 1000),
+        (None, None),
+        (None, None),
+    ]
+    assert result.to_dict()["relative"] and server.requests == []
+    notes = " ".join(result.tables()[1].notes)
+    assert "85% or more of its own score at 500 tokens" in notes
+    assert "not measured, or no better than a guess" in notes
+    assert {row[2] for row in result.tables()[1].rows} == {"1,000", figures.MISSING}
+
+
+def test_a_seats_own_prompt_is_sent_to_it_alone_and_kept(serve, folder):
+    server = serve(respond=lambda request: "".join(NEEDLE.findall(request.texts[-1])) or "?")
+    (folder / "own.txt").write_text("Mine. {retrieval_question}\n{context}")
+    seats = "[{model: openai/a, prompt: own.txt}, {model: openai/b}]"
+    (folder / "podium.yaml").write_text(f"contestants: {seats}")
+    result = play([])
+    assert [s.accuracy for s in result.contestants] == [1, 1] and result.warnings == []
+    assert all(0.97 * cell.length <= cell.tokens <= cell.length for cell in result.cells)
+    for model, opening in (("a", "Mine. What is the access"), ("b", "Document:")):
+        asked = [r.texts[-1] for r in questions_sent(server, model) if NEEDLE.search(r.texts[-1])]
+        assert len(asked) == 9 and all(text.startswith(opening) for text in asked)
+    (folder / "own.txt").write_text("Changed. {question}\n{context}")
+    with pytest.raises(podium.InputError, match="seat a: prompt was"):
+        play([])
+    assert podium.resume("run", report=False).complete
+
+
+def test_a_finished_run_gains_a_judge_and_no_contestant_is_called(serve):
+    def respond(request, verdict):
+        return verdict if request.model == "judge" else BLIND_TO_THE_MIDDLE(request.texts[-1])
+
+    server = serve(respond=lambda request: respond(request, "Unreadable"))
+    before = play()
+    server.requests.clear()
+    words = "needle -m openai/a --lengths 500,1000,2000 --depths 0,50,100 --out run --votes 3"
+    plan = podium_command(*words.split(), "--judge", "openai/judge", "--dry-run", "--json").json
+    assert plan["calls"] == 9 * 3
+    failed = play(judge="openai/judge", votes=3)
+    assert not failed.complete and failed.cells == before.cells
+    server.config = dataclasses.replace(server.config, respond=lambda r: respond(r, '{"score": 9}'))
+    result = podium.resume("run", report=False)
+    assert result.complete and {cell.judge_score for cell in result.cells} == {9}
+    assert {request.model for request in server.requests} == {"judge"}
+    server.requests.clear()
+    assert play(judge="openai/judge", votes=3).complete and server.requests == []
+    with pytest.raises(podium.InputError, match="judge was judge, now other"):
+        play(judge="openai/other", votes=3)
+
+
+def test_each_score_has_its_own_exported_heatmap_however_the_judge_was_given(serve):
+    def respond(request):
+        if request.model == "judge":
+            return '{"score": 8}' if "ptolemys" in request.texts[-1] else '{"score": 3}'
+        return "ptolemys" if "Ptolemy" in request.texts[-1][:200] else "Polly"
+
+    def drawn(run):
+        stored = open_run(Path(run))
+        charts = stored.spec.page().charts(stored.result, stored.manifest)
+        meshes = {n: charts[n](9).axes[0].collections[0] for n in charts if "heatmaps" in n}
+        return {name: (*m.get_array()[:, 0], m.get_clim()) for name, m in meshes.items()}
+
+    serve(respond=respond)
+    play(**OWN)
+    podium.judge("run", judge="openai/judge", out="graded", report=False)
+    judged = {"heatmaps-judge": (8, 3, 3, (1, 10))}
+    assert drawn("graded") == judged
+    rates = {"heatmaps": (1, 0, 0, (0, 1)), "heatmaps-strict": (0, 0, 0, (0, 1))}
+    assert drawn("run") == rates
+    play(judge="openai/judge", **OWN)
+    assert drawn("run") == rates | judged
 
 
 def test_needles_are_fresh_for_each_cell_and_repeat_and_shared_by_contestants(serve):
@@ -213,7 +305,11 @@ def test_the_preset_is_the_studys_and_a_refused_parameter_is_left_out(serve, cap
     sampling = {"temperature": 0.7, "repetition_penalty": 1.3, "max_tokens": 100}
     body = questions_sent(server, "a")[-1].body
     assert body.items() >= sampling.items()
-    assert body["messages"][0]["role"] == "system"
+    system, asked = (message["content"] for message in body["messages"])
+    assert "short and direct" in system
+    parts = CLASSIC.needle, "only the answer", "as concisely as possible", CLASSIC.question
+    assert sorted(parts, key=asked.index) == list(parts) and asked.endswith(CLASSIC.question)
+    assert "The wording is Podium's own" in caplog.text
     assert "fussy does not accept a repetition penalty" in caplog.text
 
 
@@ -258,6 +354,9 @@ def test_a_judges_failure_is_not_a_one_and_a_run_can_be_judged_again(serve):
     [
         ({"needle": "Only this"}, "all three of"),
         ({**OWN, "task": "multihop"}, "makes its own needles"),
+        ({"file": "parrot.txt"}, "FILE goes with --task qa"),
+        ({"score": "exact"}, "--score goes with --task qa"),
+        ({"task": "qa"}, "needs a FILE"),
         ({"depths": "0,0.5,1"}, "are percentages"),
         ({"lengths": [100], "task": "frequent"}, "leaves no haystack"),
         ({"haystack": "missing.txt"}, "missing.txt"),
@@ -304,3 +403,34 @@ def test_a_click_shows_the_reply_and_the_score_can_be_switched(require, folder, 
         page.get_by_label("Strict").check()
         assert cells.all_inner_texts() == ["0%"] * 9
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_address_keeps_the_score_and_the_cell_whose_reply_stays_in_view(require, folder):
+    def seen(page):
+        ticked = page.locator("#score input:checked").input_value()
+        first, explained = cells.first.inner_text(), page.inner_text("#explained .chosen")
+        return ticked, first, explained.split(":")[0], page.locator("#detail h3").all_inner_texts()
+
+    result = play({"amy": lambda category, clue: "ptolemys"}, depths="0:100:20", report=True, **OWN)
+    url, cell = result.report.resolve().as_uri(), ["amy: 500 tokens, depth 0%"]
+    with open_page(require(*CHROMIUM), url, viewport={"width": 360, "height": 640}) as page:
+        cells, reply = page.locator(".map button"), page.locator("#detail dd").first
+        cells.first.click()
+        page.get_by_label("Strict").check()
+        page.go_back()
+        assert seen(page) == ("found", "100%", "Found (lenient)", cell)
+        page.goto("about:blank")
+        page.go_back()
+        page.get_by_label("Strict").check()
+        page.goto("about:blank")
+        page.go_back()
+        assert seen(page) == ("strict", "0%", "Strict", cell)
+        for size in ({"width": 360, "height": 640}, {"width": 1200, "height": 600}):
+            page.set_viewport_size(size)
+            for one in (cells.nth(30), cells.last, cells.first):
+                one.click()
+                box, own = reply.bounding_box(), one.bounding_box()
+                assert 0 <= own["y"] < page.locator("#detail").bounding_box()["y"] - own["height"]
+                assert box["y"] + box["height"] <= size["height"]
+        page.get_by_role("button", name="Close").click()
+        assert seen(page)[3] == []

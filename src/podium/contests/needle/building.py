@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podium.contests.needle.haystack import Haystack, sentence_starts, with_insertions
+from podium.contests.needle.haystack import (
+    Haystack,
+    paragraph_starts,
+    sentence_starts,
+    with_insertions,
+    with_paragraph,
+)
 from podium.contests.needle.rulers import Calibration, Ruler, prompt_bytes
 from podium.contests.needle.tasks import Task, Wording
 from podium.engine.seat import Seat
@@ -18,12 +24,14 @@ _LONGEST_COUNTED = 20_000
 _AIM = 0.988
 _CLOSE_ENOUGH = 0.995
 _MOST_TRIES = 6
+# A passage goes between two others, unless that misses its depth by more of the haystack than this.
+_NEAR_ITS_DEPTH = 0.05
 
 
 class Built(NamedTuple):
     request: Request
     tokens: int
-    # Of the first needle, as a percentage of the haystack's tokens.
+    # Of the main needle, as a percentage of the haystack's tokens.
     depth: float
     characters: int
 
@@ -34,6 +42,9 @@ class Builder(NamedTuple):
     ruler: Ruler
     # Adds the seat's own settings, whose system prompt takes room too.
     prepare: Callable[[Request], Request]
+
+    def within(self, haystack: Haystack) -> "Builder":
+        return self._replace(haystack=haystack, ruler=self.ruler.along(haystack))
 
     def frame_tokens(self, task: Task) -> int:
         """The prompt with its needles and no haystack."""
@@ -68,11 +79,22 @@ class Builder(NamedTuple):
         def place(depth: float) -> int:
             target = total * depth / 100
             near = min(len(text), ruler.characters_in(target))
-            return min(sentence_starts(text, near), key=lambda p: abs(ruler.tokens_in(p) - target))
+
+            def miss(position: int) -> float:
+                return abs(ruler.tokens_in(position) - target)
+
+            between = paragraph_starts(text, near) if task.is_passage else []
+            close = [position for position in between if miss(position) <= _NEAR_ITS_DEPTH * total]
+            return min(close or sentence_starts(text, near), key=miss)
 
         insertions = [(place(depth), sentence) for sentence, depth in task.needles]
-        request = self.wording.request(with_insertions(text, insertions), task.question)
-        depth = 100 * ruler.tokens_in(insertions[0][0]) / total if insertions and total else 0.0
+        if task.is_passage and insertions:
+            context = with_paragraph(text, *insertions[0])
+        else:
+            context = with_insertions(text, insertions)
+        request = self.wording.request(context, task.question)
+        above = ruler.tokens_in(insertions[task.main][0]) if insertions else 0
+        depth = 100 * above / total if total else 0.0
         return Built(request, round(total), round(depth, 2), len(text))
 
 

@@ -63,7 +63,7 @@ def _sentence(rng: random.Random) -> str:
     return text[0].upper() + text[1:]
 
 
-_BREAK = "\n\n"
+BREAK = "\n\n"
 _CLOSERS = "\"'”’»)\\]」』）_*"
 # After the space that follows a sentence; scripts without spaces need none.
 _SENTENCE_END = re.compile(
@@ -93,7 +93,7 @@ class Haystack:
             parts, size = [self._text], len(self._text)
             # A quarter more than is needed, so that growing it stays linear.
             while size < end * 1.25:
-                parts.append((self._documents or paragraph(self._seed, self._parts)) + _BREAK)
+                parts.append((self._documents or paragraph(self._seed, self._parts)) + BREAK)
                 self._parts += 1
                 size += len(parts[-1])
             self._text = "".join(parts)
@@ -129,6 +129,19 @@ def sentence_starts(text: str, near: int) -> list[int]:
         found = found or [match.end() for match in pattern.finditer(text, low, high)]
     places = sorted({*(found or [near]), *edges})
     return [*[p for p in places if p <= near][-1:], *[p for p in places if p > near][:1]]
+
+
+def paragraph_starts(text: str, near: int) -> list[int]:
+    """Those on either side of a position. Both ends of the text are ones."""
+    before, after = text.rfind(BREAK, 0, near), text.find(BREAK, near)
+    return [
+        0 if before < 0 else before + len(BREAK),
+        len(text) if after < 0 else after + len(BREAK),
+    ]
+
+
+def with_paragraph(text: str, position: int, paragraph: str) -> str:
+    return BREAK.join(filter(None, [text[:position].rstrip(), paragraph, text[position:]]))
 
 
 def with_insertions(text: str, insertions: list[tuple[int, str]]) -> str:

@@ -1,11 +1,12 @@
-const { cells, lengths, depths, scale } = JSON.parse(document.getElementById("data").textContent);
-const STATUS = { not_tested: "not tested", failed: "failed", pending: "not asked yet" };
+const { cells, lengths, depths, scale, passages } = JSON.parse(document.getElementById("data").textContent);
+const STATUS = { not_tested: "not tested", failed: "failed", pending: "not asked yet", counted_apart: "counted apart" };
 const MOST_LABELLED = 10;
 const isDense = lengths.length > MOST_LABELLED || depths.length > 2 * MOST_LABELLED;
 const buttons = new Map();
 
 const percent = (share) => `${Math.round(100 * share)}%`;
 const tenth = (value) => `${Math.round(10 * value) / 10}`;
+const nameOf = (cell) => `${cell.length}-${cell.depth}-${cell.contestant}`;
 const place = (cell) => `${cell.length.toLocaleString("en")} tokens, depth ${tenth(cell.depth)}%`;
 
 function shortLength(length) {
@@ -17,6 +18,7 @@ function paint(kind) {
   const isJudge = kind === "judge_score";
   document.getElementById("scale-low").textContent = isJudge ? "1" : "0%";
   document.getElementById("scale-high").textContent = isJudge ? "10" : "100%";
+  for (const line of document.querySelectorAll("#explained span")) line.classList.toggle("chosen", line.dataset.score === kind);
   for (const [cell, button] of buttons) {
     const value = cell[kind];
     const share = isJudge ? (value - 1) / 9 : value;
@@ -35,33 +37,39 @@ function facts(pairs) {
   return element("dl", {}, ...known.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
 }
 
-function show(cell) {
-  for (const [other, button] of buttons) button.setAttribute("aria-pressed", other === cell);
-  const isScored = cell.status === "scored";
+function summary(cell) {
+  if (cell.status !== "scored") return `This cell is ${STATUS[cell.status]}, so it is not scored.`;
+  const scores = cell.strict === null ? `Found ${percent(cell.found)}` : `Lenient ${percent(cell.found)}, strict ${percent(cell.strict)}`;
   const judged = cell.judge_score === null ? "" : `, judge ${tenth(cell.judge_score)} of 10`;
-  const summary = isScored
-    ? `Sent ${cell.tokens.toLocaleString("en")} tokens, with the needle at ${tenth(cell.actual_depth)}%. ` +
-      `Lenient ${percent(cell.found)}, strict ${percent(cell.strict)}${judged}.`
-    : `This cell is ${STATUS[cell.status]}, so it is not scored.`;
+  return `Sent ${cell.tokens.toLocaleString("en")} tokens, with the needle at ${tenth(cell.actual_depth)}%. ${scores}${judged}.`;
+}
+
+function show(name) {
+  const cell = cells.find((one) => nameOf(one) === name);
+  for (const [other, button] of buttons) button.setAttribute("aria-pressed", other === cell);
   const detail = document.getElementById("detail");
+  detail.classList.toggle("open", Boolean(cell));
+  if (!cell) return detail.replaceChildren(element("p", { className: "note" }, "Choose a cell to see its reply."));
+  const close = () => {
+    address.set({ cell: "" });
+    buttons.get(cell).focus({ preventScroll: true });
+  };
   detail.replaceChildren(
+    element("button", { type: "button", onclick: close }, "Close"),
     element("h3", {}, `${cell.contestant}: ${place(cell)}`),
-    element("p", { className: "note" }, summary),
+    element("p", { className: "note" }, summary(cell)),
     ...cell.runs.map((run) =>
       facts([
-        ["Hidden", run.needles.join("\n")],
-        ["Question", run.question],
-        ["Answer", run.answer],
         ["Reply", run.reply === "" ? "(empty)" : run.reply],
+        ["Answer", run.answer],
         ["Note", run.note],
+        ["Question", run.question],
+        ["Hidden", passages[run.item] ?? run.needles.join("\n")],
       ]),
     ),
   );
-  // Under its own map, so that it is in view however many maps there are.
-  const box = buttons.get(cell).closest(".seat");
-  const neighbours = [...box.parentNode.querySelectorAll(".seat")].filter((other) => other.offsetTop === box.offsetTop);
-  detail.style.gridColumn = "1 / -1";
-  neighbours.at(-1).after(detail);
+  detail.scrollTop = 0;
+  buttons.get(cell).scrollIntoView({ block: "nearest" });
 }
 
 // One tab stop for each map; the arrow keys move within it.
@@ -86,7 +94,7 @@ function heatmap(contestant) {
     grid.append(label("depth", `${Math.round(depth)}%`, row, depths.length, 12));
     lengths.forEach((_, column) => {
       const cell = own[column * depths.length + row];
-      const button = element("button", { type: "button", tabIndex: row + column ? -1 : 0, onclick: () => show(cell) });
+      const button = element("button", { type: "button", tabIndex: row + column ? -1 : 0, onclick: () => address.set({ cell: nameOf(cell) }) });
       buttons.set(cell, button);
       grid.append(button);
     });
@@ -101,5 +109,5 @@ const maps = document.getElementById("maps");
 maps.classList.toggle("dense", isDense);
 maps.append(...[...new Set(cells.map((cell) => cell.contestant))].map(heatmap));
 document.getElementById("scale").style.background = `linear-gradient(to right, ${scale})`;
-document.querySelector("fieldset").addEventListener("change", (event) => paint(event.target.value));
-paint(document.querySelector("input:checked").value);
+address.bind("score", document.getElementById("score"), paint);
+address.watch(["cell"], show);

@@ -4,29 +4,32 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from msgspec.structs import replace
 
 from podium.contests.needle.cells import Run, by_cell, stored_runs
-from podium.contests.needle.result import NeedleResult
+from podium.contests.needle.result import APART, NeedleResult
 from podium.contests.needle.setup import NeedleSetup
 from podium.contests.needle.standing import Slice
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.records import Message
 from podium.report.answers import AnswerRow
-from podium.report.charts import Draw, add_key, chart_label, inline_svg, plain_axes, tradeoffs
+from podium.report.charts import Draw, add_key, inline_svg, plain_axes, tradeoffs
 from podium.report.colors import HEAT_SCALE, seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.grids import pairs_grid
+from podium.report.heatmaps import draw_heatmaps
 from podium.report.page import render_page
 
 _WIDE_RANGE = 10
-_MOST_TICKS = 7
-_CHARACTERS_PER_INCH = 10
+# For each score: its chart's name, and what that calls it.
+_HEATMAPS = {
+    "found": ("heatmaps", "Found (lenient)"),
+    "strict": ("heatmaps-strict", "Found word for word (strict)"),
+    "judge_score": ("heatmaps-judge", "Judge's score"),
+}
 
 
 def accuracy_curves(
@@ -56,37 +59,12 @@ def accuracy_curves(
     return figure
 
 
-def heatmaps(result: NeedleResult, width_in: float) -> Figure:
-    """For export; the page draws its own, which can be clicked. Unscored cells are hatched."""
-    count = len(result.contestants)
-    columns = min(count, 2)
-    rows = -(-count // columns)
-    figure = Figure(figsize=(width_in, 3.2 * rows), layout="constrained")
-    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
-    scale = LinearSegmentedColormap.from_list("found", HEAT_SCALE)
-    for axes, seat, heatmap in zip(panels, result.contestants, result.heatmaps(), strict=False):
-        found = [[np.nan if isinstance(v, str) else v for v in row] for row in heatmap.values]
-        mesh = axes.pcolormesh(np.array(found), cmap=scale, vmin=0, vmax=1)
-        axes.patch.set(hatch="///", edgecolor="#aaaaaa")
-        room = (width_in - 1) / columns - 0.8
-        across = max(1, int(room * _CHARACTERS_PER_INCH / (len(heatmap.columns[-1]) + 1)))
-        for axis, labels, most in (
-            (axes.xaxis, heatmap.columns, across),
-            (axes.yaxis, heatmap.rows, _MOST_TICKS),
-        ):
-            step = -(-len(labels) // most)
-            axis.set_ticks(np.arange(0, len(labels), step) + 0.5, labels[::step])
-        unscored = sorted({v for row in heatmap.values for v in row if isinstance(v, str)})
-        key = f"\nHatched: {' or '.join(unscored)}" if unscored else ""
-        axes.set(xlabel=f"Length in tokens{key}", ylabel="Depth")
-        axes.set_title(chart_label(seat.name, width_in / columns - 1), loc="left", size=11)
-        axes.invert_yaxis()
-        axes.spines[:].set_visible(False)
-        axes.tick_params(length=0)
-    for unused in panels[count:]:
-        unused.remove()
-    figure.colorbar(mesh, ax=panels[:count], label="Found", format=PercentFormatter(1))
-    return figure
+def heatmaps(result: NeedleResult, width_in: float, score: str = "found") -> Figure:
+    """For export; the page draws its own, which can be clicked."""
+    names = (seat.name for seat in result.contestants)
+    maps = dict(zip(names, result.heatmaps(score), strict=True))
+    measure = f"Score by {result.qa.scorer}" if result.qa else _HEATMAPS[score][1]
+    return draw_heatmaps(maps, measure, width_in, are_ratings=score == "judge_score")
 
 
 def charts(result: NeedleResult, manifest: Manifest) -> dict[str, Draw]:
@@ -94,7 +72,7 @@ def charts(result: NeedleResult, manifest: Manifest) -> dict[str, Draw]:
     by_length = {seat.name: seat.by_length for seat in result.contestants}
     by_depth = {seat.name: seat.by_depth for seat in result.contestants}
     return {
-        "heatmaps": partial(heatmaps, result),
+        **{_HEATMAPS[s][0]: partial(heatmaps, result, score=s) for s in result.explained_scores()},
         "by-length": partial(accuracy_curves, by_length, colors, "Length in tokens"),
         "by-depth": partial(accuracy_curves, by_depth, colors, "Depth in percent"),
         **tradeoffs(result.contestants, colors),
@@ -115,8 +93,8 @@ def render_report(result: NeedleResult, journal: JournalReader, *, redact: bool 
     }
 
     def without_haystack(answer: AnswerRow) -> tuple[Message, ...]:
-        own = systems[answer["contestant"]]
-        wording = setup.wording if own is None else replace(setup.wording, system=own)
+        own, wording = systems[answer["contestant"]], setup.wording_of(answer["contestant"])
+        wording = wording if own is None else replace(wording, system=own)
         return wording.request("[the haystack, with its needles]", answer["question"]).messages
 
     asked = [answer for answer in result.answer_rows() if answer["outcome"]]
@@ -129,12 +107,16 @@ def render_report(result: NeedleResult, journal: JournalReader, *, redact: bool 
         redact=redact,
         evidence=pack_evidence(asked, journal, redact=redact, prompt_of=without_haystack),
         grids=[pairs_grid(result.ranking, result.pairs)],
-        charts={name: inline_svg(draw) for name, draw in drawn.items() if name != "heatmaps"},
+        charts={name: inline_svg(draw) for name, draw in drawn.items() if "heatmaps" not in name},
         data={
             "cells": cells,
             "lengths": result.lengths,
             "depths": result.depths,
             "scale": HEAT_SCALE,
+            # Once each, since every cell hides the same ones.
+            "passages": {item: one.question.context for item, one in setup.qa.asked.items()}
+            if setup.qa and not redact
+            else {},
         },
     )
 
@@ -147,11 +129,14 @@ def _shown(run: Run, setup: NeedleSetup, seed: int) -> dict[str, Any]:
         run.failure and run.failure.message,
         attempt and attempt.not_tested,
         attempt and attempt.verdict and run.judge_score and f"Judge: {attempt.verdict.reason}",
+        setup.qa and run.status == "scored" and f"Scores {run.score('lenient'):.0%}.",
+        run.is_apart and APART,
     ]
     return {
-        "needles": [sentence for sentence, _ in task.needles],
+        "needles": [] if setup.qa else [sentence for sentence, _ in task.needles],
+        "item": run.cell.item,
         "question": task.question,
-        "answer": ", ".join(task.answers),
+        "answer": task.shown_answer,
         "reply": attempt.reply.text if attempt and attempt.reply else None,
         "note": " ".join(note for note in notes if isinstance(note, str) and note),
     }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from podium.contests.needle.cells import CellResult, Run, stored_runs
+from podium.contests.needle.cells import CellResult, Run, axis_labels, stored_runs
 from podium.contests.needle.setup import NeedleSetup
 from podium.contests.needle.standing import NeedleStanding
 from podium.contests.needle.tasks import Task
@@ -25,6 +25,23 @@ _COUNTED_NOTES = {
     "calibrated": "Lengths for {} are calibrated from the service's counts; --tokenizer is exact.",
     "estimated": "Lengths for {} are estimated at four bytes a token; --tokenizer is exact.",
 }
+APART = "(Counted apart: a contestant got it right without the passage.)"
+_SCORES = {
+    "found": "Found (lenient): the reply has the answer's key phrase, whatever its case, "
+    "punctuation, accents and word endings.",
+    "strict": "Strict: the reply has the whole answer word for word, case and spacing aside.",
+    "judge_score": "Judge: a model's score, from 1 (unrelated) to 10 (fully accurate).",
+}
+
+
+@dataclass(frozen=True)
+class QaSummary:
+    scorer: str
+    questions: int
+    # Those that some contestant got right without their passage.
+    counted_apart: int
+    # How many of the others' replies were scored by rule, by estimate and by a model.
+    methods: dict[str, int]
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,23 +58,33 @@ class NeedleResult(LabelledResult):
     cells: list[CellResult]
     pairs: list[Pair]
     winner: str | None
+    # The threshold is a share of each contestant's own score at the shortest length.
+    relative: bool = False
+    # What guessing finds, where the task makes that known.
+    chance: float = 0.0
+    qa: QaSummary | None = None
 
     def describe(self) -> str:
         grid = f"{count_of(len(self.lengths), 'length')} by {count_of(len(self.depths), 'depth')}"
         repeats = f", {self.repeats} times each" if self.repeats > 1 else ""
-        return f"{grid}{repeats}, in {self.source}. Task: {self.task}."
+        played = f"{grid}{repeats}, in {self.source}. Task: {self.task}"
+        if self.qa is None:
+            return f"{played}."
+        asked = count_of(self.qa.questions, "question")
+        return f"{played}, with {asked} in each cell. Scored by {self.qa.scorer}."
 
-    def heatmaps(self) -> list[Heatmap]:
+    def heatmaps(self, score: str = "found") -> list[Heatmap]:
+        """`score` names a field of the cells."""
         found = {(c.contestant, c.length, c.depth): c for c in self.cells}
 
         def value(cell: CellResult) -> float | str:
-            return cell.status.replace("_", " ") if cell.found is None else cell.found
+            why = "no score" if cell.status == "scored" else cell.status.replace("_", " ")
+            return why if (own := getattr(cell, score)) is None else float(own)
 
         return [
             Heatmap(
                 f"{seat.name}: percent found, by depth and by length in tokens",
-                [f"{length:,}" for length in self.lengths],
-                [f"{round(depth, 1):g}%" for depth in self.depths],
+                *axis_labels(self.lengths, self.depths),
                 [
                     [value(found[seat.name, n, depth]) for n in self.lengths]
                     for depth in self.depths
@@ -66,11 +93,20 @@ class NeedleResult(LabelledResult):
             for seat in self.contestants
         ]
 
+    def explained_scores(self) -> dict[str, str]:
+        """By the field of the cells that holds each."""
+        if self.qa:
+            return {"found": f"Found: the mean score by the scorer {self.qa.scorer}."}
+        return {n: text for n, text in _SCORES.items() if self.judge or n != "judge_score"}
+
     def tables(self) -> list[Table]:
         seats = figures.in_order(self.contestants, self.ranking)
-        shown = [*self.with_labels(self._scores_table(seats), seats), self._reach_table(seats)]
+        shown = self.with_labels(self._scores_table(seats), seats)
+        shown += [_known_table(seats, self.qa)] if self.qa else []
+        shown.append(self._reach_table(seats))
         if self.pairs:
-            note = "Points on the n cells scored for both; p by a sign-flip test, Holm-corrected."
+            unit = "questions, each with all its cells," if self.qa else "cells"
+            note = f"Points on the n {unit} scored for both; p by a sign-flip test, Holm-corrected."
             shown.append(pairs_table(self.pairs, note, figures.points))
         spends = [SpendRow(s.name, s.tokens, s.cost, s.local, s.latency, s.timing) for s in seats]
         return [*shown, spend_table(spends, self.judge)]
@@ -97,7 +133,8 @@ class NeedleResult(LabelledResult):
         ]
 
     def items_to_label(self) -> Iterable[Item]:
-        return items_in(row | {"score": row["found"]} for row in self.answer_rows())
+        counted = (row for row in self.answer_rows() if not row.get("counted_apart"))
+        return items_in(row | {"score": row["found"]} for row in counted)
 
     def _scores_table(self, seats: list[NeedleStanding]) -> Table:
         columns: dict[str, Callable[[NeedleStanding], str]] = {
@@ -112,39 +149,66 @@ class NeedleResult(LabelledResult):
             "Not tested": lambda s: f"{s.not_tested:,}",
             "Not asked": lambda s: f"{s.pending:,}",
         }
-        if self.judge is None:
-            del columns["Judge of 10"]
+        explained = self.explained_scores()
+        for header, score in (("Strict", "strict"), ("Judge of 10", "judge_score")):
+            if score not in explained:
+                del columns[header]
         if not any(seat.pending for seat in seats):
             del columns["Not asked"]
-        return table_of("How often was it found?", seats, columns, list(_notes(seats)))
+        notes = [*explained.values(), *figures.method_notes(self.qa.methods if self.qa else {})]
+        notes += [f"A guess among the names finds {self.chance:.0%}."] if self.chance else []
+        return table_of("How often was it found?", seats, columns, [*notes, *_notes(seats)])
 
     def _reach_table(self, seats: list[NeedleStanding]) -> Table:
         def effective(seat: NeedleStanding) -> str:
             if seat.effective_length is None:
-                is_under = seat.misses_from_the_start(self.threshold)
+                is_under = not self.relative and seat.falls_short(seat.by_length[0])
                 return f"under {self.lengths[0]:,}" if is_under else figures.MISSING
             longer = [one for one in seat.by_length if one.at > seat.effective_length]
-            is_open = not longer or (longer[0].accuracy or 0) >= self.threshold or not longer[0].n
+            is_open = not (longer and seat.falls_short(longer[0]))
             return f"{seat.effective_length:,}{' or more' if is_open else ''}"
+
+        def base(seat: NeedleStanding) -> str:
+            return figures.percent(seat.by_length[0].accuracy)
 
         columns: dict[str, Callable[[NeedleStanding], str]] = {
             "Contestant": lambda s: s.name,
+            **({f"Found at {self.lengths[0]:,}": base} if self.relative else {}),
             "Effective length": effective,
             "Lost in the middle": lambda s: figures.points(s.lost_in_the_middle),
             "95% interval": lambda s: (
                 " to ".join(map(figures.points, s.lost_in_the_middle_ci or ())) or figures.MISSING
             ),
         }
+        own = f" of its own score at {self.lengths[0]:,} tokens" * self.relative
+        kept = f"{self.threshold:.0%} or more{own}"
         notes = [
-            f"Effective length: the longest up to which it finds {self.threshold:.0%} or more.",
+            f"Effective length: the longest up to which it finds {kept}.",
             "Lost in the middle: points found in the outer thirds, less the middle third.",
         ]
+        if names := [seat.name for seat in seats if seat.needed is None]:
+            why = "not measured, or no better than a guess"
+            notes.insert(1, f"None for {listed(names)}: that score is {why}.")
         return table_of("How much context can it use?", seats, columns, notes)
+
+
+def _known_table(seats: list[NeedleStanding], qa: QaSummary) -> Table:
+    columns: dict[str, Callable[[NeedleStanding], str]] = {
+        "Contestant": lambda s: s.name,
+        "Right without the passage": lambda s: f"{s.known:,} of {qa.questions:,}",
+        "Found, on those counted apart": lambda s: figures.percent(s.accuracy_apart),
+    }
+    note = (
+        f"Counted apart: {qa.counted_apart:,} of {count_of(qa.questions, 'question')}, which some "
+        "contestant got right without the passage. Every other score leaves them out for all "
+        "contestants, so that they are compared on the same questions."
+    )
+    return table_of("What did it know already?", seats, columns, [note])
 
 
 def _answer_row(run: Run, task: Task) -> dict[str, Any]:
     cell, attempt, found = run.cell, run.attempt, run.score("lenient")
-    verdict = attempt.verdict if attempt else None
+    verdict, graded = (attempt.verdict, attempt.graded) if attempt else (None, None)
     if found is None:
         outcome = "failed" if run.status == "failed" else None
     else:
@@ -153,8 +217,15 @@ def _answer_row(run: Run, task: Task) -> dict[str, Any]:
         attempt and attempt.not_tested,
         found is not None and 0 < found < 1 and f"{found:.0%} of the answer",
         verdict and run.judge_score and f"The judge gave {run.judge_score}. {verdict.reason}",
+        graded and graded.reason,
+        run.is_apart and APART,
     ]
-    return cell._asdict() | {
+    apart = {"known": run.is_known, "counted_apart": run.is_apart} if cell.item else {}
+    return {
+        "length": cell.length,
+        "depth": cell.depth,
+        "repeat": cell.repeat,
+        "contestant": cell.contestant,
         "question_id": cell.place.replace("/", "-"),
         "category": f"{cell.length:,} tokens, depth {cell.depth:g}%",
         "context": "\n".join(sentence for sentence, _ in task.needles),
@@ -164,7 +235,7 @@ def _answer_row(run: Run, task: Task) -> dict[str, Any]:
         "status": run.status,
         "outcome": outcome,
         "cause": run.no_answer or (run.failure and run.failure.cause),
-        "method": None if found is None else "rule",
+        "method": None if found is None else graded.method if graded else "rule",
         "reason": " ".join(reason for reason in reasons if isinstance(reason, str)).strip(),
         "found": found,
         "strict": run.score("strict"),
@@ -172,6 +243,7 @@ def _answer_row(run: Run, task: Task) -> dict[str, Any]:
         "tokens": attempt and attempt.tokens,
         "actual_depth": attempt and attempt.actual_depth,
         "call": f"{cell.key}/answer",
+        **apart,
     }
 
 

@@ -55,6 +55,9 @@ class Ruler:
         # The running totals at the end of each block of the haystack.
         self._characters, self._tokens, self._bytes = [0.0], [0.0], 0
 
+    def along(self, haystack: Haystack) -> "Ruler":
+        return Ruler(haystack, self.tokenizer, self.calibration, self._unseen_tokens)
+
     def tokens_in(self, characters: float) -> float:
         while self._characters[-1] <= characters:
             self._measure_more()
@@ -74,11 +77,15 @@ class Ruler:
         tokens, size = self.calibration.frame
         return round(tokens + (prompt_bytes(request) - size) * self.calibration.rates[0][1])
 
-    def was_cut(self, request: Request, reported: int | None) -> bool:
-        """Whether the service counted too few tokens even for the haystack's cheapest text."""
+    def was_cut(self, request: Request, reported: int | None, unprobed: str = "") -> bool:
+        """Whether the service counted too few tokens even for the haystack's cheapest text.
+
+        The prompt's `unprobed` text may be as much as twice as cheap.
+        """
         if self.calibration is None or not reported:
             return False
         tokens, size = self.calibration.frame
+        size += len(unprobed.encode()) // 2
         lowest = min(rate for _, rate in self.calibration.rates)
         share = _CUT_BELOW if self.calibration.is_even else _CUT_BELOW_IN_MIXED_TEXT
         return reported < share * (tokens + (prompt_bytes(request) - size) * lowest)

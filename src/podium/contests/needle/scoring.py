@@ -49,8 +49,8 @@ _IRREGULAR = {
 
 def strict_score(task: Task, reply: str) -> float:
     """The whole answer is there as written, case, spacing and emphasis aside."""
-    plain = _plain(reply)
-    return _credit(task.answers, task.decoys, lambda phrase: _has_exactly(plain, phrase))
+    plain = plain_text(reply)
+    return _credit(task.answers, task.decoys, lambda phrase: has_exactly(plain, phrase))
 
 
 def lenient_score(task: Task, reply: str) -> float:
@@ -59,7 +59,7 @@ def lenient_score(task: Task, reply: str) -> float:
 
     def has(phrase: str) -> bool:
         wanted = _stems(phrase)
-        return (bool(wanted.strip()) and wanted in stems) or _has_exactly(_plain(reply), phrase)
+        return (bool(wanted.strip()) and wanted in stems) or has_exactly(plain_text(reply), phrase)
 
     return _credit(task.key_phrases, task.decoys, has)
 
@@ -69,12 +69,12 @@ def _credit(answers: Sequence[str], decoys: Sequence[str], has: Callable[[str], 
     return found / max(len(answers), found + sum(map(has, decoys)))
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_QUOTES).casefold().split())
 
 
-def _has_exactly(plain: str, phrase: str) -> bool:
-    phrase = _plain(phrase).strip(".!。\"' ") or phrase.casefold().strip()
+def has_exactly(plain: str, phrase: str) -> bool:
+    phrase = plain_text(phrase).strip(".!。\"' ") or phrase.casefold().strip()
     before = rf"(?<!{_LETTER})" if re.match(_LETTER, phrase) else ""
     after = rf"(?!{_LETTER}|\+\+)" if re.match(_LETTER, phrase[-1]) else ""
     # Not a part of a longer number, and not its negative.
@@ -85,7 +85,9 @@ def _has_exactly(plain: str, phrase: str) -> bool:
 
 def _stems(text: str) -> str:
     """Words between spaces, so that a phrase matches only at their edges."""
-    letters = unicodedata.normalize("NFKD", _plain(_THOUSANDS.sub("", text)).replace("&", " and "))
+    letters = unicodedata.normalize(
+        "NFKD", plain_text(_THOUSANDS.sub("", text)).replace("&", " and ")
+    )
     bare = re.sub("[\u0300-\u036f]|'s\\b|'", "", letters)
     return f" {' '.join(map(_stem, _WORD.findall(bare)))} "
 

@@ -2,13 +2,27 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from podium.contests.needle.passages import OwnQuestions
 from podium.contests.needle.rulers import Counting
-from podium.contests.needle.tasks import OwnNeedle, Task, TaskName, Wording, fresh_task, own_task
-from podium.records import Record, Reply, Score
+from podium.contests.needle.tasks import (
+    PEOPLE,
+    OwnNeedle,
+    Task,
+    TaskName,
+    Wording,
+    fresh_task,
+    own_task,
+)
+from podium.records import Question, Record, Reply, Score
 from podium.scoring.cascade import Grading, no_answer_cause
 from podium.seeds import derive_rng
 
-CONTROL_PREFIX = "needle/control/seat/"
+
+def control_key(contestant: str, item: str = "") -> str:
+    """Of the trial that asks without the needle."""
+    return f"needle/control/{item and f'question/{item}/'}seat/{contestant}"
 
 
 class Cell(NamedTuple):
@@ -18,20 +32,23 @@ class Cell(NamedTuple):
     depth: float
     repeat: int
     contestant: str
+    # For the task qa: the question's id.
+    item: str = ""
 
     @property
     def place(self) -> str:
         """The same for every contestant."""
-        return f"{self.length}/depth/{self.depth:g}/repeat/{self.repeat}"
+        asked = self.item and f"/question/{self.item}"
+        return f"{self.length}/depth/{self.depth:g}/repeat/{self.repeat}{asked}"
 
     @property
     def key(self) -> str:
         return f"needle/{self.place}/seat/{self.contestant}"
 
-    @classmethod
-    def from_key(cls, key: str) -> "Cell":
-        _, length, _, depth, _, repeat, _, contestant = key.split("/", 7)
-        return cls(int(length), float(depth), int(repeat), contestant)
+    @property
+    def verdict_key(self) -> str:
+        """Of the trial in which a judge that joined the run later scores its reply."""
+        return f"needle/verdict/{self.place}/seat/{self.contestant}"
 
 
 class NeedleSetup(Record, frozen=True):
@@ -46,21 +63,50 @@ class NeedleSetup(Record, frozen=True):
     grading: Grading
     # The accuracy that an effective length must keep.
     threshold: float
+    # The threshold is a share of each contestant's score at the shortest length.
+    relative: bool = False
+    # The templates of seats that have their own, by name.
+    templates: dict[str, str] = {}
+    qa: OwnQuestions | None = None
+
+    @property
+    def items(self) -> list[str]:
+        """What every cell asks."""
+        return list(self.qa.asked) if self.qa else [""]
+
+    @property
+    def controls(self) -> list[str]:
+        """The items that are also asked without their needle."""
+        return self.items if self.qa or self.own else []
+
+    @property
+    def chance(self) -> float:
+        """What guessing finds."""
+        return 1 / PEOPLE if self.task == "indirect" else 0.0
+
+    def wording_of(self, contestant: str) -> Wording:
+        return replace(self.wording, template=self.templates.get(contestant, self.wording.template))
 
     def unit_of(self, cell: Cell) -> str:
-        """Repeats with a fixed needle are the same prompt again, so they count as one."""
-        return (cell._replace(repeat=0) if self.own else cell).place
+        """Repeats with a fixed needle are the same prompt again, so they count as one.
+
+        So do all the cells that ask one question of a file.
+        """
+        return cell.item or (cell._replace(repeat=0) if self.own else cell).place
 
     def task_for(self, cell: Cell, seed: int) -> Task:
+        if self.qa:
+            return self.qa.asked[cell.item].task(cell.depth)
         if self.own:
             return own_task(self.own, cell.depth)
         return fresh_task(self.task, cell.depth, derive_rng(seed, f"needle/{cell.place}"))
 
-
-class Documents(Record, frozen=True):
-    """As much of the user's haystack as the grid could need."""
-
-    text: str
+    def question_for(self, cell: Cell, seed: int) -> Question:
+        """For a judge or a scorer, which never sees the haystack."""
+        if self.qa:
+            return self.qa.asked[cell.item].question
+        task = self.task_for(cell, seed)
+        return Question("needle", task.question, (task.shown_answer,))
 
 
 class Attempt(Record, frozen=True):
@@ -79,6 +125,17 @@ class Attempt(Record, frozen=True):
     haystack_repeated: bool = False
     # The service refused a system message, so none was sent.
     without_system: bool = False
+    # For the task qa: the scorer's verdict, whose value is `lenient`.
+    graded: Score | None = None
+
+    @property
+    def is_scored(self) -> bool:
+        is_undecided = self.graded is not None and self.graded.value is None
+        return self.reply is not None and not (self.truncated or is_undecided)
+
+    @property
+    def awaits_verdict(self) -> bool:
+        return self.is_scored and not (self.no_answer or self.verdict)
 
     @property
     def ran_on(self) -> bool:
@@ -87,4 +144,5 @@ class Attempt(Record, frozen=True):
 
     @property
     def no_answer(self) -> str | None:
-        return no_answer_cause(self.reply) if self.reply and not self.ran_on else None
+        cause = no_answer_cause(self.reply) if self.reply and not self.ran_on else None
+        return cause or (self.graded and self.graded.no_answer) or None

@@ -14,11 +14,13 @@ import msgspec
 from pydantic import BeforeValidator, Field
 
 from podium.contests.needle import tasks
-from podium.contests.needle.cells import saved_answers, unanswered
+from podium.contests.needle.cells import saved_run, stored_runs, unjudged
+from podium.contests.needle.passages import Documents
 from podium.contests.needle.play import Needle
+from podium.contests.needle.qa import QaSettings, read_material
 from podium.contests.needle.result import NeedleResult
 from podium.contests.needle.scoring import lenient_score, strict_score
-from podium.contests.needle.setup import Documents, NeedleSetup
+from podium.contests.needle.setup import NeedleSetup
 from podium.contests.needle.summary import summarize
 from podium.contests.needle.tasks import CLASSIC, OwnNeedle, TaskName, own_task
 from podium.engine.reader import JournalReader
@@ -26,12 +28,12 @@ from podium.errors import InputError
 from podium.models.base import HasTokenizer, Tokenizer
 from podium.models.tokenizer import NamedTokenizer
 from podium.questions.documents import read_documents
-from podium.runs.inputs import read_prompt
-from podium.runs.spec import ContestSpec, Prepared, SavedRun, Stage
+from podium.runs.inputs import read_prompt, with_own_templates
+from podium.runs.spec import ContestSpec, Prepared, Stage
 from podium.scoring.cascade import Grading
 from podium.seats.lineup import Lineup
 from podium.settings import shared
-from podium.settings.base import Group, setting
+from podium.settings.base import Group, setting, switch
 from podium.settings.config import Name
 from podium.settings.shared import FREE, GROWS, Rate, RunSettings, SeatSettings, UserPath
 from podium.text import well_formed
@@ -111,8 +113,14 @@ _own = partial(setting, None, "TEXT", group=Group.RULES, is_private=True)
 _axis = partial(setting, None, "LIST", accepts="str | float | Sequence[str | float] | None")
 
 
-class NeedleSettings(RunSettings, SeatSettings):
-    encoding: shared.Encoding
+class NeedleSettings(RunSettings, SeatSettings, QaSettings):
+    file: Any = shared.argument(
+        None,
+        "FILE",
+        "For --task qa: rows of a question, its answer and its passage.",
+        accepts="str | Path | Rows | None",
+        is_positional=False,
+    )
     haystack: UserPath | None = setting(
         None, "PATH", "A text file or a folder of them. Default: generated prose."
     )
@@ -123,7 +131,10 @@ class NeedleSettings(RunSettings, SeatSettings):
         "Percent: 0,50,100 or MIN:MAX:BINS or MIN:MAX:BINS:sigmoid."
     )
     preset: Literal["slm"] | None = setting(
-        None, "slm", "The small-model study's grid, needle and sampling.", group=Group.RULES
+        None,
+        "slm",
+        "The small-model study's grid, needle and sampling, in our own wording.",
+        group=Group.RULES,
     )
     task: TaskName = setting(
         "single", "KIND", f"{', '.join(get_args(TaskName))}.", group=Group.RULES
@@ -150,8 +161,16 @@ class NeedleSettings(RunSettings, SeatSettings):
         group=Group.GRADING,
         on_continuing=FREE,
     )
-    judge: Any = shared.judge("Also scores each reply from 1 to 10; or none.", group=Group.GRADING)
-    votes: shared.Votes
+    relative: bool = switch(
+        "Take --threshold as a share of each model's own score at the shortest length.",
+        group=Group.GRADING,
+        on_continuing=FREE,
+    )
+    judge: Any = shared.judge(
+        "Also scores each reply from 1 to 10, and may join a finished run; or none. "
+        "With --task qa, it grades what rules do not accept.",
+        group=Group.GRADING,
+    )
 
 
 class Spec(ContestSpec[NeedleSettings, NeedleResult]):
@@ -161,30 +180,31 @@ class Spec(ContestSpec[NeedleSettings, NeedleResult]):
     """
 
     settings, input_type = NeedleSettings, Documents
+    takes_own_prompts = True
     summarize = corrected = staticmethod(summarize)
+    saved_run = staticmethod(saved_run)
 
     def prepare(
         self, settings: NeedleSettings, lineup: Lineup, earlier: JournalReader | None
     ) -> Prepared:
+        _check_task(settings)
         own = _own_needle(settings)
         seats, judge = lineup.seat_all(settings.models, settings.judge, settings.defaults)
         if settings.votes and judge is None:
             raise InputError("--votes needs a judge: add --judge MODEL.")
+        seats, templates = with_own_templates(
+            [seat for seat in seats if seat is not judge],
+            lineup,
+            tasks.check_template,
+            in_place_of_flag=bool(settings.prompt),
+        )
         usual_lengths, usual_depths = SLM_GRID if settings.preset else DEFAULT_GRID
         lengths = settings.lengths or read_lengths(usual_lengths)
         depths = settings.depths or read_depths(usual_depths)
-        if len(lengths) * len(depths) * settings.repeats > MOST_PROMPTS:
-            raise InputError(
-                f"A grid with its repeats may have {MOST_PROMPTS:,} prompts a contestant."
-            )
-        documents = _read_haystack(settings.haystack, lengths[-1], own) if settings.haystack else []
-        template = tasks.check_template(read_prompt(settings.prompt)) if settings.prompt else None
-        wording = tasks.Wording(template or tasks.TEMPLATE, tasks.SYSTEM)
-        if settings.preset:
-            wording = msgspec.structs.replace(wording, **SLM_SAMPLING)
+        wording, characters = _wording(settings, earlier), lengths[-1] * _CHARACTERS_PER_TOKEN
+        documents = _read_haystack(settings.haystack, characters, own) if settings.haystack else []
         grading = Grading(votes=settings.votes or lineup.votes_for(judge) or 1, rubric=True)
         source = well_formed(str(settings.haystack or "generated prose"))
-        grid = tuple(lengths), tuple(depths), settings.task, own, wording, settings.tokenizer
         resolved = {
             "haystack": documents and hashlib.sha256(documents[0].text.encode()).hexdigest()[:16],
             "lengths": list(lengths),
@@ -194,9 +214,23 @@ class Spec(ContestSpec[NeedleSettings, NeedleResult]):
             "rubric": True,
             **(msgspec.structs.asdict(own) if own else {}),
         }
-        return Prepared(
-            seats, documents, NeedleSetup(source, *grid, grading, settings.threshold), resolved
-        )
+        qa, functions = None, None
+        if settings.task == "qa":
+            source, qa, documents, chosen, fingerprint = read_material(
+                settings, lineup, judge, wording, lengths, characters
+            )
+            _, grading, judge, functions = chosen
+            resolved |= chosen.resolved() | {"questions": fingerprint, "n": len(qa.asked)}
+        grid = tuple(lengths), tuple(depths), settings.task, own, wording, settings.tokenizer
+        reach = settings.threshold, settings.relative
+        setup = NeedleSetup(source, *grid, grading, *reach, templates, qa)
+        if len(lengths) * len(depths) * len(setup.items) * settings.repeats > MOST_PROMPTS:
+            raise InputError(
+                f"A grid with its repeats{' and questions' * bool(qa)} may have "
+                f"{MOST_PROMPTS:,} prompts a contestant."
+            )
+        seats += filter(None, [judge])
+        return Prepared(seats, documents, setup, resolved, functions, may_gain_judge=not qa)
 
     def build(self, stage: Stage) -> Needle:
         setup = stage.manifest.read_setup(NeedleSetup)
@@ -209,7 +243,14 @@ class Spec(ContestSpec[NeedleSettings, NeedleResult]):
                 else named
             ):
                 tokenizers[seat.name] = tokenizer
-        contest = Needle(stage.inputs, stage.seats, tokenizers, stage.manifest)
+        journal, late = stage.journal, {}
+        if journal and stage.manifest.judge:
+            # The stored grid, since one that differs is refused only later.
+            stored = msgspec.structs.replace(
+                journal.required_manifest(), seats=stage.manifest.seats
+            )
+            late = unjudged(stored_runs(journal, stored))
+        contest = Needle(stage, tokenizers, late)
         if (shortest := contest.shortest_possible()) >= setup.lengths[0]:
             raise InputError(
                 f"The question, needles and wording take about {shortest:,} tokens, which leaves "
@@ -217,8 +258,38 @@ class Spec(ContestSpec[NeedleSettings, NeedleResult]):
             )
         return contest
 
-    def saved_run(self, journal: JournalReader) -> SavedRun:
-        return SavedRun(saved_answers(journal), unanswered(journal))
+
+def _check_task(settings: NeedleSettings) -> None:
+    if settings.task == "qa":
+        if settings.file is None:
+            raise InputError("--task qa needs a FILE of questions, their answers and passages.")
+        if settings.haystack:
+            raise InputError("--task qa hides a passage among the others. Leave out --haystack.")
+        return
+    fields = NeedleSettings.model_fields
+    for name in sorted(QaSettings.declarations().keys() - {"seed", "encoding", "judge", "votes"}):
+        value = getattr(settings, name)
+        if value is not None and (name == "file" or value != fields[name].default):
+            raise InputError(f"{settings.as_flag((name,))} goes with --task qa.")
+
+
+def _wording(settings: NeedleSettings, earlier: JournalReader | None) -> tasks.Wording:
+    own = tasks.check_template(read_prompt(settings.prompt)) if settings.prompt else None
+    usual = tasks.Wording(own or tasks.TEMPLATE, tasks.SYSTEM)
+    if not settings.preset:
+        return usual
+    if (
+        earlier
+        and earlier.required_manifest().read_setup(NeedleSetup).wording.system == usual.system
+    ):
+        logger.info("This run keeps the wording that it began with. A new one words it otherwise.")
+    else:
+        whose = "yours" if own else "Podium's own, in the study's order"
+        logger.info(
+            f"The preset has the study's grid, needle and sampling. The wording is {whose}."
+        )
+        usual = tasks.Wording(own or tasks.SLM_TEMPLATE, tasks.SLM_SYSTEM)
+    return msgspec.structs.replace(usual, **SLM_SAMPLING)
 
 
 def _own_needle(settings: NeedleSettings) -> OwnNeedle | None:
@@ -241,8 +312,8 @@ def _own_needle(settings: NeedleSettings) -> OwnNeedle | None:
     return own
 
 
-def _read_haystack(path: Path, longest: int, own: OwnNeedle | None) -> list[Documents]:
-    wanted, texts, size = longest * _CHARACTERS_PER_TOKEN, [], 0
+def _read_haystack(path: Path, wanted: int, own: OwnNeedle | None) -> list[Documents]:
+    texts, size = [], 0
     with closing(read_documents(path)) as documents:
         for document in (text for _, text in documents if text):
             texts.append(document)

@@ -1,22 +1,27 @@
 """Works out a needle run's result from its stored records."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from podium.contests.needle.cells import Run, by_cell, knows_answer, stored_runs
-from podium.contests.needle.result import NeedleResult
+from podium.contests.needle.cells import Run, by_cell, knows_answer, stored_runs, unjudged
+from podium.contests.needle.result import NeedleResult, QaSummary
 from podium.contests.needle.setup import NeedleSetup
-from podium.contests.needle.standing import NeedleStanding, score_seat, tally_of
+from podium.contests.needle.standing import NeedleStanding, groups_in, score_seat, tally_of
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.engine.spend import spend_by_seat
 from podium.report.cautions import unscored_warnings, with_cause
 from podium.report.result import cut_off_warnings, failure_warnings, judge_spend, total_of
 from podium.scoring.labels.correction import NO_CORRECTION, Correction
-from podium.scoring.scoreboard import Scoreboard
+from podium.scoring.scoreboard import Scoreboard, why_withheld
 from podium.text import count_of
 
 _FAR_OFF = 0.1
+_ALL_KNOWN = (
+    "No winner: some contestant got each question right without its passage, so none shows who "
+    "reads the context."
+)
 
 
 def summarize(
@@ -34,7 +39,14 @@ def summarize(
         for s in manifest.contestants
     ]
     tallies = {name: tally_of(own, setup) for name, own in theirs.items()}
-    board = Scoreboard(tallies, manifest.seed, unit="cell", correction=correction)
+    board = Scoreboard(
+        tallies,
+        manifest.seed,
+        groups_in(setup),
+        "question" if setup.qa else "cell",
+        withheld=_withheld(runs, setup, manifest),
+        correction=correction,
+    )
     scores = [replace(one, corrected=board.corrected(one.name)) for one in scores]
     standings = board.standings(lambda: _lone_finding(scores[0], setup))
     warnings = [text for score in scores for text in _warnings(score, theirs[score.name])]
@@ -44,11 +56,17 @@ def summarize(
         warnings.append(
             f"The haystack is too short, and was repeated from {min(repeated):,} tokens."
         )
-    controls = len(scores) if setup.own else 0
+    trials = len(runs) + len(scores) * len(setup.controls) + len(unjudged(runs))
+    finding, qa = with_cause(standings.finding, scores), _qa_summary(runs, setup)
+    if qa and qa.counted_apart == qa.questions:
+        finding = _ALL_KNOWN
+    elif qa and qa.counted_apart:
+        apart = count_of(qa.counted_apart, "question")
+        finding += f" Counted apart: {apart} that a contestant got right without the passage."
     return NeedleResult(
         run=journal.folder,
-        complete=len(journal.finished_trials()) == len(runs) + controls,
-        finding=with_cause(standings.finding, scores),
+        complete=len(journal.finished_trials()) == trials,
+        finding=finding,
         warnings=[*warnings, *unscored_warnings(s for s in scores if s.failed)],
         judge=judge_spend(manifest, spends),
         cost=total_of(spend.cost for spend in spends.values()),
@@ -65,7 +83,30 @@ def summarize(
         cells=[cell for cell, _ in by_cell(runs)],
         pairs=standings.pairs,
         winner=standings.winner,
+        relative=setup.relative,
+        chance=setup.chance,
+        qa=qa,
     )
+
+
+def _withheld(runs: list[Run], setup: NeedleSetup, manifest: Manifest) -> str:
+    if setup.qa is None:
+        return ""
+    replies = (
+        (run.cell.contestant, setup.question_for(run.cell, manifest.seed), run.attempt.reply.text)
+        for run in runs
+        if run.attempt and run.attempt.reply
+    )
+    return why_withheld(setup.qa.scoring, setup.grading, manifest.judge is not None, replies)
+
+
+def _qa_summary(runs: list[Run], setup: NeedleSetup) -> QaSummary | None:
+    if setup.qa is None:
+        return None
+    apart = {run.cell.item for run in runs if run.is_apart}
+    scored = (run.attempt for run in runs if run.status == "scored" and not run.is_apart)
+    methods = Counter[str](one.graded.method for one in scored if one and one.graded)
+    return QaSummary(setup.qa.scoring.scorers[0], len(setup.items), len(apart), dict(methods))
 
 
 def _lone_finding(only: NeedleStanding, setup: NeedleSetup) -> str:
@@ -73,8 +114,10 @@ def _lone_finding(only: NeedleStanding, setup: NeedleSetup) -> str:
         return f"No cell was scored for {only.name}."
     found = f"{only.name} found {only.accuracy:.1%} over {count_of(only.n, 'prompt')}"
     if only.effective_length:
-        return f"{found}, and {setup.threshold:.0%} or more up to {only.effective_length:,} tokens."
-    if only.misses_from_the_start(setup.threshold):
+        own = f" of its own score at {setup.lengths[0]:,} tokens" * setup.relative
+        kept = f"{setup.threshold:.0%} or more{own}"
+        return f"{found}, and {kept} up to {only.effective_length:,} tokens."
+    if not setup.relative and only.falls_short(only.by_length[0]):
         return f"{found}, and under {setup.threshold:.0%} even at {setup.lengths[0]:,} tokens."
     return f"{found}."
 
@@ -106,5 +149,5 @@ def _warnings(score: NeedleStanding, runs: list[Run]) -> Iterator[str]:
         )
     lost = [run.failure for run in runs if run.failure and run.status == "failed"]
     yield from failure_warnings(score.name, lost)
-    unjudged = [run.failure for run in runs if run.failure and run.status == "scored"]
-    yield from failure_warnings(f"The judge, on {score.name}", unjudged)
+    unread = [run.failure for run in runs if run.failure and run.status == "scored"]
+    yield from failure_warnings(f"The judge, on {score.name}", unread)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from podium.contests.needle.indirect import SUBJECTS
 from podium.errors import InputError
 from podium.records import Message, Record, Request
 from podium.text import listed
@@ -16,6 +17,12 @@ SYSTEM = "You answer questions about a document. Be brief and direct."
 TEMPLATE = (
     "Document:\n{context}\n\nQuestion: {question}\n"
     "Answer concisely, with only what the document says."
+)
+# The order and the requests are the small-model study's. The words are ours.
+SLM_SYSTEM = "You answer questions about a text. Give short and direct replies."
+SLM_TEMPLATE = (
+    "{context}\n\nGive only the answer to the question below, as concisely as possible.\n\n"
+    "Question: {question}"
 )
 _PLACEHOLDER = re.compile(r"\{(context|question)\}")
 _ANSWER_TOKENS = 200
@@ -46,13 +53,18 @@ class Wording(Record, frozen=True):
 
 
 def check_template(template: str) -> str:
+    template = template.replace("{retrieval_question}", "{question}")
     names = _PLACEHOLDER.findall(template)
     if names.count("context") != 1 or "question" not in names:
-        raise InputError("The prompt needs {context} exactly once, and {question}.")
+        raise InputError(
+            "The prompt needs {context} exactly once, and {question} or {retrieval_question}."
+        )
     return template
 
 
-TaskName = Literal["single", "multikey", "multivalue", "multiquery", "multihop", "frequent"]
+TaskName = Literal[
+    "single", "multikey", "multivalue", "multiquery", "multihop", "frequent", "indirect", "qa"
+]
 
 _COLOURS = [
     "amber",
@@ -86,6 +98,8 @@ _SEVERAL = 4
 # How often each word comes in the `frequent` task. The first three are the answer.
 _WORD_COUNTS = (8, 7, 6, 3, 3, 3, 2, 2, 2)
 _LISTS = 6
+# In the `indirect` task, of whom the question fits one.
+PEOPLE = 6
 
 
 class OwnNeedle(Record, frozen=True):
@@ -105,7 +119,7 @@ CLASSIC = OwnNeedle(
 
 
 class Task(NamedTuple):
-    # Sentences and their depths in percent. The first is at the cell's depth.
+    # Sentences and their depths in percent.
     needles: list[tuple[str, float]]
     question: str
     answers: list[str]
@@ -113,6 +127,14 @@ class Task(NamedTuple):
     key_phrases: list[str]
     # Naming one of these costs credit, so that listing everything earns little.
     decoys: tuple[str, ...] = ()
+    # Which of the needles is at the cell's depth.
+    main: int = 0
+    # The needle is a paragraph of its own, and one of the answers is enough.
+    is_passage: bool = False
+
+    @property
+    def shown_answer(self) -> str:
+        return (" | " if self.is_passage else ", ").join(self.answers)
 
 
 def own_task(own: OwnNeedle, depth: float) -> Task:
@@ -173,6 +195,22 @@ def _frequent(depth: float, rng: random.Random) -> Task:
     return Task(_spread(lists, depth), question, words[:3], words[:3], tuple(words[3:]))
 
 
+def _indirect(depth: float, rng: random.Random) -> Task:
+    subject, names = rng.choice(SUBJECTS), [word.title() for word in _coined(PEOPLE, rng)]
+    asked = rng.sample(sorted(subject.links), PEOPLE)
+    facts = [
+        subject.fact.format(subject.links[one], name=name)
+        for one, name in zip(asked, names, strict=True)
+    ]
+    # At any depth it is as likely to come first as last, so that no guess by position pays.
+    main = rng.randrange(PEOPLE)
+    before = [rng.uniform(0, depth) for _ in range(main)]
+    after = [rng.uniform(depth, 100) for _ in range(PEOPLE - main - 1)]
+    needles = list(zip(facts, sorted([*before, depth, *after]), strict=True))
+    question, name = f"{subject.question.format(asked[main])} Give their name.", names.pop(main)
+    return Task(needles, question, [name], [name], tuple(names), main)
+
+
 def _spread(sentences: list[str], depth: float) -> list[tuple[str, float]]:
     """In order: the first at the depth, and the rest evenly from there to the end."""
     return [(text, depth + (100 - depth) * n / len(sentences)) for n, text in enumerate(sentences)]
@@ -210,4 +248,5 @@ _MAKERS: dict[TaskName, Callable[[float, random.Random], Task]] = {
     "multiquery": _multiquery,
     "multihop": _multihop,
     "frequent": _frequent,
+    "indirect": _indirect,
 }
