@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from podium.engine.folder import writing_to
 from podium.report import figures
 from podium.report.result import Headline
 from podium.stats.intervals import Interval
-from podium.text import printable
+from podium.text import short_names
 
 # Stand-ins that are swapped for the page's own colours, so one chart serves light and dark.
 _INK, FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
@@ -39,6 +39,7 @@ _STYLE: dict[Any, Any] = {
 _WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
 _KEY_COLUMN_IN = 3
 _VALUE_IN = 1.05
+_SHORTEST_LABEL = 8
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 # Draws a chart at a width in inches.
@@ -63,7 +64,7 @@ def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
     figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(bars)), layout="constrained")
     axes = figure.subplots()
     for position, bar in enumerate(bars):
-        name = chart_label(bar.name, width_in - _VALUE_IN)
+        name = chart_label(bar.name, width_in - _VALUE_IN, (one.name for one in bars))
         value = "not scored" if bar.rate is None else f"{bar.rate:.1%}"
         axes.text(0, position - 0.27, name, va="bottom", in_layout=False)
         axes.text(1, position - 0.27, value, va="bottom", ha="right", weight="bold")
@@ -92,19 +93,16 @@ def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
     width_in, height_in = figure.get_size_inches()
     columns = max(1, int(width_in / _KEY_COLUMN_IN))
     figure.set_figheight(height_in + 0.24 * -(-len(marks) // columns))
-    names = [chart_label(name, width_in / columns - 0.6) for name in marks]
+    names = [chart_label(name, width_in / columns - 0.6, marks) for name in marks]
     figure.legend(
         list(marks.values()), names, loc="outside upper left", ncols=columns, frameon=False
     )
 
 
-def chart_label(name: str, width_in: float) -> str:
-    """Cut in the middle, since names often differ only at the end, as with NAME+rag."""
-    name, room = " ".join(printable(name).split()), max(3, int(width_in * 11))
-    if len(name) <= room:
-        return name
-    tail = (room - 1) // 2
-    return f"{name[: room - 1 - tail]}…{name[-tail:]}"
+def chart_label(name: str, width_in: float, among: Iterable[str] = ()) -> str:
+    """Cut to fit, keeping what tells it from the names that it is `among`."""
+    names = tuple(dict.fromkeys([*among, name]))
+    return short_names(names, max(_SHORTEST_LABEL, int(width_in * 11)))[name]
 
 
 def inline_svg(draw: Draw) -> dict[str, Markup]:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from podium.engine.progress import LaneProgress, Progress
 from podium.report import figures
-from podium.text import count_of, printable
+from podium.text import count_of, printable, short_names
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _REFRESH_S = 0.2
 _LOG_EVERY_S = 10.0
+_BAR_WIDTH, _GAP, _NARROWEST_NAME = 18, 2, 12
 
 
 async def show_progress(progress: Progress) -> None:
@@ -34,7 +35,7 @@ async def show_progress(progress: Progress) -> None:
         redirect_stdout=sys.stdout.isatty(),
     ) as live:
         while True:
-            live.update(_render(progress), refresh=True)
+            live.update(_render(progress, live.console.width), refresh=True)
             await asyncio.sleep(_REFRESH_S)
 
 
@@ -72,16 +73,20 @@ def _accuracy(lane: LaneProgress) -> str:
     return ", ".join([*parts, f"{lane.failed:,} failed"] if lane.failed else parts)
 
 
-def _render(progress: Progress) -> "RenderableType":
+def _render(progress: Progress, width: int) -> "RenderableType":
     from rich.console import Group
     from rich.progress_bar import ProgressBar
     from rich.table import Table
     from rich.text import Text
 
-    grid = Table.grid(padding=(0, 2))
+    lanes = progress.lanes
+    beside = sum(max(map(len, map(cell, lanes)), default=0) for cell in (_done, _accuracy))
+    room = max(_NARROWEST_NAME, width - _BAR_WIDTH - beside - 3 * _GAP)
+    names = short_names(tuple(lane.name for lane in lanes), room)
+    grid = Table.grid(padding=(0, _GAP))
     for justify in ("left", "left", "right", "right"):
-        grid.add_column(justify=justify, no_wrap=justify == "right")
-    for lane in progress.lanes:
-        bar = ProgressBar(lane.total, lane.done, width=18)
-        grid.add_row(Text(printable(lane.name)), bar, _done(lane), _accuracy(lane))
+        grid.add_column(justify=justify, no_wrap=justify == "right", overflow="fold")
+    for lane in lanes:
+        bar = ProgressBar(lane.total, lane.done, width=_BAR_WIDTH)
+        grid.add_row(Text(names[lane.name]), bar, _done(lane), _accuracy(lane))
     return Group(grid, Text(status(progress), style="dim"))
