@@ -27,7 +27,7 @@ from podium.questions.formats.grid import Skipped
 from podium.questions.nesting import with_nested_fields
 from podium.questions.sheets import Row, Sheet, read_sheet
 from podium.records import Question
-from podium.text import listed, shorten
+from podium.text import listed, short_names
 
 PROMPT_ROLES = ("prompt", "question", "context", "choices", "category", "group")
 # Without these, a prompt is not the one that its author meant.
@@ -75,8 +75,9 @@ def read_prompts(
     notes, warnings = list(table.notes), skipped_warnings(table)
     if unsent := _unsent(table, places):
         is_missed = any(_PART_OF_A_PROMPT.fullmatch(plain_name(name)) for name in unsent)
+        names = short_names(tuple(unsent), 40).values()
         (warnings if is_missed else notes).append(
-            f"Not sent to the models: {listed([repr(shorten(name, 40)) for name in unsent])}. "
+            f"Not sent to the models: {listed([*map(repr, names)])}. "
             "--columns context=NAME sends a column, and --system TEXT a system prompt."
         )
     return PromptFile(table.name, _with_ids(questions), notes, warnings)

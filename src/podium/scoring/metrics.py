@@ -15,7 +15,7 @@ from podium.stats.classes import NO_LABEL, macro_f1
 from podium.stats.intervals import Interval
 from podium.stats.passes import pass_rates
 from podium.stats.tally import Groups
-from podium.text import shorten
+from podium.text import short_names
 
 _TITLES = {
     "macro_f1": "Macro-F1",
@@ -116,8 +116,9 @@ def metric_tables(seats: Mapping[str, Metrics]) -> list[Table]:
             f" ({figures.percent_range(interval)})" if interval else ""
         )
 
+    short = short_names(tuple(names[:_MOST_ROWS]), 70)
     rows = [
-        [shorten(_TITLES.get(n, n), 70), *(cell(own, n) for own in seats.values())]
+        [_TITLES.get(n, short[n]), *(cell(own, n) for own in seats.values())]
         for n in names[:_MOST_ROWS]
     ]
     notes = [f"{len(names) - _MOST_ROWS:,} more are in --json."] * (len(names) > _MOST_ROWS)
