@@ -37,7 +37,7 @@ def score_over_time(logs: Sequence[GameLog], colors: Mapping[str, str], width_in
             scores, color=color, linewidth=2, drawstyle="steps-post" if len(logs) == 1 else None
         )
     # In the figure, so that an exported chart names its lines too.
-    labels = [chart_label(name, width_in) for name in colors]
+    labels = [chart_label(name, width_in - 0.6, colors) for name in colors]
     columns = max(1, int(width_in / (0.8 + max(map(len, labels)) / _LETTERS_AN_INCH)))
     figure.legend(axes.lines, labels, loc="outside upper left", ncols=columns, frameon=False)
     turns = logs[0].turns
@@ -64,7 +64,9 @@ def reliability(seats: Sequence[SeatStats], colors: Mapping[str, str], width_in:
         axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         # Models' names often differ only at the end, so a long one wraps before it is cut.
         room = width_in / columns - 0.4
-        title = textwrap.fill(chart_label(seat.name, 2 * room), int(room * _LETTERS_AN_INCH))
+        title = textwrap.fill(
+            chart_label(seat.name, 2 * room, colors), int(room * _LETTERS_AN_INCH)
+        )
         axes.set_title(title, loc="left", fontsize=10.5)
         axes.set_xlabel("Confidence")
         if place % columns == 0:

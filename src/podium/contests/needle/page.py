@@ -79,7 +79,8 @@ def heatmaps(result: NeedleResult, width_in: float) -> Figure:
         unscored = sorted({v for row in heatmap.values for v in row if isinstance(v, str)})
         key = f"\nHatched: {' or '.join(unscored)}" if unscored else ""
         axes.set(xlabel=f"Length in tokens{key}", ylabel="Depth")
-        axes.set_title(chart_label(seat.name, width_in / columns - 1), loc="left", size=11)
+        title = chart_label(seat.name, width_in / columns - 1, result.ranking)
+        axes.set_title(title, loc="left", size=11)
         axes.invert_yaxis()
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)

@@ -35,6 +35,8 @@ def rank_ranges(
     figure = Figure(figsize=(width_in, height), layout="constrained")
     axes = plain_axes(figure.subplots())
     axes.grid(axis="y", visible=False)
+    room, every = 0.4 * width_in if is_wide else width_in - 0.3, [score.name for score in scores]
+    names = [chart_label(name, room, every) for name in every]
     for row, score in enumerate(scores):
         color = colors.get(score.name, PALETTE[0])
         best, worst = score.rank_range or (row + 1, row + 1)
@@ -45,9 +47,8 @@ def rank_ranges(
         if score.true_rank:
             axes.plot(score.true_rank, row, "o", color=FAINT, markersize=13, fillstyle="none")
         if not is_wide:
-            axes.text(0.55, row - 0.22, chart_label(score.name, width_in - 0.3), in_layout=False)
-    names = [chart_label(score.name, 0.4 * width_in) for score in scores] if is_wide else []
-    axes.set_yticks(range(len(names)), names)
+            axes.text(0.55, row - 0.22, names[row], in_layout=False)
+    axes.set_yticks(range(len(names) * is_wide), names * is_wide)
     axes.set(xlim=(0.5, len(scores) + 0.5), ylim=(len(scores) - 0.5, -0.7), xlabel="Rank")
     step = math.ceil(len(scores) / (3 * width_in))
     axes.set_xticks(range(1, len(scores) + 1, step))

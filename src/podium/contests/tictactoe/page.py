@@ -76,9 +76,9 @@ def _rows(
 ) -> tuple[Figure, Axes]:
     """Room for a bar for each contestant, with its name and a figure above it."""
     figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(scores)), layout="constrained")
-    axes = figure.subplots()
+    axes, room = figure.subplots(), width_in - 0.6 - max(map(len, values), default=0) / 11
     for row, (score, value) in enumerate(zip(scores, values, strict=True)):
-        name = chart_label(score.name, width_in - 0.6 - len(value) / 11)
+        name = chart_label(score.name, room, (one.name for one in scores))
         for x, text, side, weight in ((0, name, "left", "normal"), (1, value, "right", "bold")):
             label = axes.text(x, row - 0.27, text, va="bottom", ha=side, weight=weight)
             label.set(transform=axes.get_yaxis_transform(), in_layout=False)
