@@ -15,6 +15,8 @@ from podium.engine.schema import JOURNAL_NAME
 from podium.errors import InputError, PodiumError, StorageError
 
 REPORT_NAME = "report.html"
+# Marks a folder whose runs were played together.
+SERIES_NAME = "contests.json"
 # With this file in a run, no later command has to repeat --redact.
 REDACTED_MARK = ".redacted"
 _LOCK_NAME = ".lock"

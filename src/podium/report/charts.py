@@ -120,6 +120,10 @@ def inline_svg(draw: Draw) -> dict[str, Markup]:
     return charts
 
 
+def inline_svgs(charts: Mapping[str, Draw]) -> dict[str, dict[str, Markup]]:
+    return {name: inline_svg(draw) for name, draw in charts.items()}
+
+
 def save_chart(draw: Draw, stem: Path) -> list[Path]:
     """As SVG and PNG, on white, for papers and slides."""
     svg, png = (stem.with_name(f"{stem.name}.{kind}") for kind in ("svg", "png"))

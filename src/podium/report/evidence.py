@@ -68,6 +68,7 @@ def pack_questions(
 
 def _question(answers: Sequence[AnswerRow], redact: bool) -> dict[str, Any]:
     differ = len({one["compared"] for one in answers if one.get("outcome") == "answered"}) > 1
+    worths = _worths(answers)
     if redact:
         answers = list(map(redacted, answers))
     first = answers[0]
@@ -88,10 +89,32 @@ def _question(answers: Sequence[AnswerRow], redact: bool) -> dict[str, Any]:
                 one.get("outcome"),
                 _shown(one["response"]),
                 _shown(_note(one, first, is_repeated)),
+                worth,
+                *filter(None, [_shown(one.get("final"))]),
             ]
-            for one in answers
+            for one, worth in zip(answers, worths, strict=True)
         ],
     }
+
+
+def _worths(answers: Sequence[AnswerRow]) -> list[Any]:
+    """What two seats' replies are compared by. None where a reply is unscored.
+
+    That is a score; in a duel, the points `against` each opponent; and without an answer key, a
+    name that equal answers share, which gives no text away.
+    """
+    alike: dict[Any, str] = {}
+
+    def worth(one: AnswerRow) -> Any:
+        if "against" in one:
+            return one["against"]
+        if one.get("outcome") in ("failed", None):
+            return None
+        if "compared" in one:
+            return alike.setdefault(one["compared"] or None, str(len(alike)))
+        return one.get("score") or int(one["outcome"] == "right")
+
+    return list(map(worth, answers))
 
 
 def _note(answer: AnswerRow, first: AnswerRow, is_repeated: bool) -> str:

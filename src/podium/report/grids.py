@@ -23,6 +23,8 @@ class Cell:
     shade: float = 0.0
     hint: str = ""
     detail: str = ""
+    # Two seats, if a click leads to where they differ.
+    pair: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ def pairs_grid(
     for pair in (*pairs, *(pair.reversed() for pair in pairs)):
         shade = (0.7 if (pair.diff or 0) > 0 else -0.7) if pair.significant else 0.0
         hint = f"{' to '.join(map(gap, pair.ci))}; p {figures.p_value(pair.p)}; n {pair.n:,}"
-        cells[pair.a, pair.b] = Cell(gap(pair.diff) + "*" * pair.significant, shade, hint)
+        text = gap(pair.diff) + "*" * pair.significant
+        cells[pair.a, pair.b] = Cell(text, shade, hint, pair=(pair.a, pair.b))
     headers = labels = list(names)
     if sum(map(len, names)) > _MOST_HEADER_TEXT:
         headers = [str(place) for place, _ in enumerate(names, 1)]

@@ -11,12 +11,14 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from podium.engine.folder import REPORT_NAME, SERIES_NAME
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.engine.schema import JOURNAL_NAME
 from podium.engine.spend import Spend, spend_by_seat
 from podium.questions.pictures import FOLDER_NAME, as_data_urls
 from podium.report.answers import REDACTED
+from podium.report.bill import Bill, bill_of, charges_of
 from podium.report.evidence import Evidence
 from podium.report.result import RunResult, lede
 from podium.text import printable, shell_command
@@ -46,6 +48,8 @@ def render_page(
     **values: Any,
 ) -> str:
     """Render a contest's `page.html`, which extends `base.html`, with any `page.js`."""
+    spends = spend_by_seat(journal, manifest) if journal else _stored_spends(result.run, manifest)
+    is_in_series = (result.run.resolve().parent / SERIES_NAME).is_file()
     return render(
         package,
         "page.html",
@@ -59,9 +63,9 @@ def render_page(
         pictures=None if redact else _pictures(result.run),
         command=shown_command(manifest, redact=redact),
         shown_params=_without_text if redact else dict,
-        spends=spend_by_seat(journal, manifest)
-        if journal
-        else _stored_spends(result.run, manifest),
+        spends=spends,
+        bill=bill_of(charges_of(result, spends), result.cost),
+        scorecard=f"../{REPORT_NAME}" if is_in_series else "",
         **values,
     )
 
@@ -97,8 +101,18 @@ def shown_command(manifest: Manifest, *, redact: bool) -> str:
     )
 
 
-def render(package: str, template: str, *, evidence: Evidence | None = None, **values: Any) -> str:
-    """The template extends `frame.html`, which needs the page's `kind` and `heading`."""
+def render(
+    package: str,
+    template: str,
+    *,
+    evidence: Evidence | None = None,
+    bill: Bill | None = None,
+    **values: Any,
+) -> str:
+    """The template extends `frame.html`, which needs the page's `kind` and `heading`.
+
+    A page with a `bill` is a report or a scorecard: a file, which can be sent on without others.
+    """
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(
             [jinja2.PackageLoader(package, ""), jinja2.PackageLoader("podium.report", "templates")]
@@ -109,12 +123,13 @@ def render(package: str, template: str, *, evidence: Evidence | None = None, **v
         lstrip_blocks=True,
     )
     environment.filters["unbroken"] = _unbroken
-    script = _script(package, with_evidence=evidence is not None)
+    script = _script(package, with_evidence=evidence is not None, with_links=bill is not None)
     page = environment.get_template(template).render(
         script=Markup(script),
         # The page's policy lets this one script run, and no other.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         evidence=evidence,
+        bill=bill,
         **values,
     )
     return printable(page)
@@ -125,10 +140,18 @@ def _unbroken(text: str) -> Markup:
     return Markup(_ONE_PIECE.sub(r'<span class="whole">\g<0></span>', str(escape(text))))
 
 
-def _script(package: str, *, with_evidence: bool) -> str:
+def _script(package: str, *, with_evidence: bool, with_links: bool) -> str:
     """Each part has a scope of its own."""
     shared = resources.files("podium.report") / "templates"
-    files = [resources.files(package) / "page.js", *[shared / "evidence.js"] * with_evidence]
-    parts = [f"{{\n{file.read_text(encoding='utf-8')}}}" for file in files if file.is_file()]
-    dom = (shared / "dom.js").read_text(encoding="utf-8")
+
+    def read(*names: str) -> str:
+        return "\n".join((shared / name).read_text(encoding="utf-8") for name in names)
+
+    own = resources.files(package) / "page.js"
+    texts = [
+        own.is_file() and own.read_text(encoding="utf-8"),
+        with_evidence and read("replies.js", "evidence.js"),
+        with_links and read("links.js"),
+    ]
+    dom, parts = read("dom.js"), [f"{{\n{text}}}" for text in texts if text]
     return "\n".join(['"use strict";', dom, *parts]) if parts else ""

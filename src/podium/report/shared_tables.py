@@ -65,6 +65,7 @@ def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], 
         [note, *[_UNSCORED_NOTE] * any(pair.unscored for pair in pairs)],
         text_columns=2,
     )
+    table = replace(table, of_pairs=True)
     if len(pairs) <= _MOST_OPEN_PAIRS:
         return table
     real = sum(pair.significant for pair in pairs)

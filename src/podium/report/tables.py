@@ -17,6 +17,8 @@ class Table:
     text_columns: int = 1
     # If given, a page shows these words, and the table only when they are clicked.
     fold: str = ""
+    # Each row begins with two seats' names, and on a page leads to where they differ.
+    of_pairs: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,17 @@
 """A graded answer as a flat row, with the columns that every report shares."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from podium.questions.pictures import place_of
 from podium.questions.prompts import other_turns, pictures_of
 from podium.questions.tools import shown_key, with_calls_as_text
 from podium.records import Failure, Question, Reply, Score
+from podium.scoring.answer.final_answer import final_answer
 from podium.scoring.cascade import no_answer_cause
+
+# Up to these sizes, a page shows a reply whole, and a final answer on its own.
+_SHORT_REPLY, _FEW_LINES, _LONGEST_FINAL = 400, 10, 200
 
 
 def parts_of(question: Question) -> dict[str, Any]:
@@ -17,6 +22,17 @@ def parts_of(question: Question) -> dict[str, Any]:
         "conversation": other_turns(question),
         "pictures": [*map(place_of, pictures_of(question))],
     }
+
+
+def with_final_answers(rows: Iterable[dict[str, Any]], scorer: str) -> Iterator[dict[str, Any]]:
+    """For a page: what a long reply marks as its answer, if that is what the scorer reads."""
+    for row in rows:
+        said = row["response"] or "" if scorer in ("answer", "math") else ""
+        if len(said) > _SHORT_REPLY or said.count("\n") >= _FEW_LINES:
+            final = final_answer(said)
+            if final.marked and len(final.raw) <= _LONGEST_FINAL:
+                row = row | {"final": final.text}
+        yield row
 
 
 def answer_row(

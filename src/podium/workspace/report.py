@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from podium.engine.folder import REPORT_NAME, is_run, write_whole
+from podium.engine.folder import REPORT_NAME, SERIES_NAME, is_run, write_whole
 from podium.errors import InputError
 from podium.report.answers import AnswerRow
 from podium.report.result import RunResult
@@ -18,7 +18,6 @@ from podium.workspace.gates import what_changed
 from podium.workspace.scorecard import Column, Scorecard
 from podium.workspace.scorecard_page import write_scorecard
 from podium.workspace.stored import (
-    SERIES_NAME,
     Series,
     StoredRun,
     columns_of,

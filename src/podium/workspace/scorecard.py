@@ -12,6 +12,7 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import read_journal
 from podium.engine.spend import spend_by_seat
 from podium.report import figures
+from podium.report.bill import Charge, charges_of
 from podium.report.result import Headline, Placing, RunResult, total_of
 from podium.report.tables import Table
 from podium.text import count_of, listed
@@ -29,20 +30,18 @@ class Column(NamedTuple):
     manifest: Manifest
     result: RunResult
     headline: Headline
-    # Dollars, by contestant.
-    costs: dict[str, float | None]
+    charges: list[Charge]
 
     @classmethod
     def of(cls, name: str, result: RunResult) -> "Column":
         with read_journal(result.run) as journal:
             manifest = journal.required_manifest()
             spends = spend_by_seat(journal, manifest)
-        costs = {seat.name: spends[seat.role, seat.name].cost for seat in manifest.contestants}
         headline = result.headline()
-        costs |= {name: spend.cost for name, spend in (headline.spends or {}).items()}
         # Saved answers that were graded need not say whose they are.
         placings = {seat or "(unnamed)": one for seat, one in headline.placings.items()}
-        return cls(name, manifest, result, replace(headline, placings=placings), costs)
+        headline = replace(headline, placings=placings)
+        return cls(name, manifest, result, headline, charges_of(result, spends))
 
     @property
     def winner(self) -> str | None:
@@ -74,6 +73,10 @@ class Scorecard:
     @property
     def cost(self) -> float | None:
         return total_of(column.result.cost for column in self.columns)
+
+    @property
+    def charges(self) -> list[Charge]:
+        return [charge for column in self.columns for charge in column.charges]
 
     @property
     def finding(self) -> str:
@@ -112,7 +115,8 @@ class Scorecard:
         return [*mixed, *unplayed, *self.notices]
 
     def cost_of(self, name: str) -> float | None:
-        return total_of(column.costs.get(name, 0.0) for column in self.columns)
+        own = (one for one in self.charges if (one.role, one.name) == ("contestant", name))
+        return total_of(one.cost for one in own)
 
     def describe(self) -> str:
         shared = self.cost and self.cost - (total_of(map(self.cost_of, self.names)) or 0)

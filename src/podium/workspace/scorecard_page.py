@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.report import figures
 from podium.report.answers import AnswerRow
+from podium.report.bill import bill_of
 from podium.report.evidence import pack_evidence
 from podium.report.grids import Cell, Grid
 from podium.report.page import render, shown_command
@@ -28,6 +29,7 @@ def write_scorecard(
         kind="scorecard",
         heading=card.finding,
         card=card,
+        bill=bill_of(card.charges, card.cost),
         redact=redact,
         results={c.name: c.result.redacted() if redact else c.result for c in card.columns},
         is_complete=card.complete,
@@ -59,6 +61,12 @@ def _link(target: Path, page: Path) -> str | None:
     if not target.is_file():
         return None
     try:
-        return quote(os.fsencode(Path(os.path.relpath(target, page.parent)).as_posix()))
+        there, back = _relative(target, page), _relative(page, target)
     except ValueError:  # Another drive.
         return target.resolve().as_uri()
+    # A run knows of its own folder's scorecard, and has to be told of any other.
+    return there if back == f"../{REPORT_NAME}" else f"{there}#{urlencode({'from': f'./{back}'})}"
+
+
+def _relative(target: Path, page: Path) -> str:
+    return quote(os.fsencode(Path(os.path.relpath(target, page.parent)).as_posix()))

@@ -12,6 +12,7 @@ import msgspec
 
 from podium.engine.folder import (
     REPORT_NAME,
+    SERIES_NAME,
     hold_folder,
     is_run,
     new_folder,
@@ -36,7 +37,7 @@ from podium.settings.shared import RunSettings
 from podium.text import shell_command, stored_path, suggest
 from podium.workspace.gates import GateSettings
 from podium.workspace.scorecard import Column, Scorecard
-from podium.workspace.stored import SERIES_FORMAT, SERIES_NAME, Series, read_series
+from podium.workspace.stored import SERIES_FORMAT, Series, read_series
 
 _FOLDER_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 _SHARED = ("out", "config", "budget", "concurrency", "report", "cluster", "sandbox")

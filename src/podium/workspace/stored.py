@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from podium.engine.folder import REDACTED_MARK, is_folder, is_run, stays_redacted, write_whole
+from podium.engine.folder import (
+    REDACTED_MARK,
+    SERIES_NAME,
+    is_folder,
+    is_run,
+    stays_redacted,
+    write_whole,
+)
 from podium.engine.manifest import Manifest
 from podium.engine.reader import read_journal
 from podium.errors import InputError
@@ -19,7 +26,6 @@ from podium.runs.session import publish, result_of
 from podium.runs.spec import ContestSpec
 from podium.workspace.scorecard import Column
 
-SERIES_NAME = "contests.json"
 SERIES_FORMAT = 1
 _DEEPEST = 4
 

@@ -3,6 +3,7 @@
 import datetime
 import html
 import os
+import posixpath
 import re
 import shutil
 import threading
@@ -13,14 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-from podium.engine.folder import REPORT_NAME, is_run
+from podium.engine.folder import REPORT_NAME, SERIES_NAME, is_run
 from podium.engine.reader import read_journal
 from podium.engine.schema import JOURNAL_NAME
 from podium.errors import PodiumError
 from podium.report.page import render
 from podium.text import count_of
 from podium.workspace.loopback import HTML, LoopbackHandler, LoopbackServer
-from podium.workspace.stored import SERIES_NAME, open_run, rewrite_pages, runs_in
+from podium.workspace.stored import open_run, rewrite_pages, runs_in
 
 _TYPES = {
     ".html": HTML,
@@ -88,6 +89,16 @@ class Viewer(LoopbackServer):
         in_a_run = any(is_run(folder) for folder in path.parents if folder.is_relative_to(root))
         return path if (in_a_run or is_scorecard) and path.is_file() else None
 
+    def with_way_back(self, address: str, page: bytes) -> bytes:
+        """Added as it is served, since only here is there a list to go back to."""
+        links = {"All runs": "/"}
+        above = posixpath.normpath(f"{address}/../../{REPORT_NAME}")
+        if (found := self.find(above)) and (found.parent / SERIES_NAME).is_file():
+            links["Scorecard"] = above
+        shown = " ".join(f'<a href="{html.escape(to)}">{name}</a>' for name, to in links.items())
+        nav = f'<main><nav id="served" class="back" aria-label="Back">{shown}</nav>'
+        return page.replace(b"<main>", nav.encode(), 1)
+
 
 class _Handler(LoopbackHandler):
     server: Viewer
@@ -105,7 +116,9 @@ class _Handler(LoopbackHandler):
     def _answer(self, address: str) -> None:
         if address == "/":
             self.send(HTML, self.server.index().encode())
-        elif path := self.server.find(address):
+        elif (path := self.server.find(address)) and path.name == REPORT_NAME:
+            self.send(HTML, self.server.with_way_back(address, path.read_bytes()))
+        elif path:
             with path.open("rb") as file:
                 self.begin(_TYPES[path.suffix], os.fstat(file.fileno()).st_size)
                 shutil.copyfileobj(file, self.wfile)

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from podium.commands.tune.result import TuneResult
 from podium.engine.folder import REPORT_NAME, write_whole
+from podium.report.bill import Charge, bill_of
 from podium.report.charts import inline_svg, plain_axes
 from podium.report.colors import PALETTE
 from podium.report.page import render
@@ -28,6 +29,7 @@ def write_report(result: TuneResult, tuned: Tuned) -> Path:
         is_complete=True,
         result=result,
         tuned=tuned,
+        bill=bill_of([Charge(tuned.label, result.cost, result.local)], result.cost),
         redact=False,
         colors={name: _COLORS[name] for name in curves},
         loss_chart=curves and inline_svg(partial(_draw, curves)),

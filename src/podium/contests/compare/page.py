@@ -6,7 +6,7 @@ from dataclasses import replace
 from podium.contests.compare.result import CompareResult
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import Draw, headline_bars, inline_svg, tradeoffs
+from podium.report.charts import Draw, headline_bars, inline_svgs, tradeoffs
 from podium.report.colors import PALETTE
 from podium.report.evidence import pack_evidence
 from podium.report.grids import category_grid, pairs_grid
@@ -49,7 +49,7 @@ def render_report(
         manifest,
         journal=journal,
         redact=redact,
-        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        charts=inline_svgs(charts(result, manifest)),
         grids=[
             pairs_grid(names, result.pairs),
             category_grid(names, rows) if shown == result.items else None,

@@ -5,11 +5,12 @@ import itertools
 from podium.contests.grading.result import GradingResult
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import Draw, headline_bars, inline_svg
+from podium.report.charts import Draw, headline_bars, inline_svgs
 from podium.report.colors import PALETTE
 from podium.report.evidence import pack_evidence
 from podium.report.grids import confusion_grid
 from podium.report.page import render_page
+from podium.scoring.rows import with_final_answers
 
 _MOST_BARS = 50
 
@@ -21,6 +22,7 @@ def charts(result: GradingResult, manifest: Manifest) -> dict[str, Draw]:
 
 def render_report(result: GradingResult, journal: JournalReader, *, redact: bool = False) -> str:
     manifest = journal.required_manifest()
+    answers = with_final_answers(result.answer_rows(), result.scorer)
     return render_page(
         "podium.contests.grading",
         result,
@@ -30,6 +32,6 @@ def render_report(result: GradingResult, journal: JournalReader, *, redact: bool
         grids=[
             confusion_grid(one.name or "all", one.labels_given) for one in result.contestants[:6]
         ],
-        evidence=pack_evidence(result.answer_rows(), None, redact=redact),
-        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        evidence=pack_evidence(answers, None, redact=redact),
+        charts=inline_svgs(charts(result, manifest)),
     )

@@ -6,11 +6,12 @@ from podium.contests.quiz.race import counted_cost
 from podium.contests.quiz.result import QuizResult
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import Draw, headline_bars, inline_svg, tradeoffs
+from podium.report.charts import Draw, headline_bars, inline_svgs, tradeoffs
 from podium.report.colors import seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.grids import category_grid, confusion_grid, pairs_grid
 from podium.report.page import render_page
+from podium.scoring.rows import with_final_answers
 from podium.scoring.scoreboard import LISTS
 
 _MOST_MATRICES = 6
@@ -41,7 +42,7 @@ def render_report(result: QuizResult, journal: JournalReader, *, redact: bool = 
         manifest,
         journal=journal,
         redact=redact,
-        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        charts=inline_svgs(charts(result, manifest)),
         grids=[
             None if result.withheld == LISTS else pairs,
             *(
@@ -50,5 +51,5 @@ def render_report(result: QuizResult, journal: JournalReader, *, redact: bool = 
             ),
             category_grid(names, answers),
         ],
-        evidence=pack_evidence(answers, journal, redact=redact),
+        evidence=pack_evidence(with_final_answers(answers, result.scorer), journal, redact=redact),
     )

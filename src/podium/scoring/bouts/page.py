@@ -6,7 +6,7 @@ from typing import Any
 
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import Draw, headline_bars, inline_svg
+from podium.report.charts import Draw, headline_bars, inline_svgs
 from podium.report.colors import PALETTE, seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.grids import pairs_grid
@@ -33,7 +33,7 @@ def render_report(result: BoutsResult, journal: JournalReader, *, redact: bool =
         manifest,
         journal=journal,
         redact=redact,
-        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        charts=inline_svgs(charts(result, manifest)),
         grids=[pairs_grid(result.ranking[:_MOST_DRAWN], result.pairs)],
         evidence=pack_evidence(_by_reply(rows[:_MOST_ROWS_SHOWN], redact), journal, redact=redact),
         evidence_title=part if len(rows) > _MOST_ROWS_SHOWN else "The evidence",
@@ -61,6 +61,7 @@ def _by_reply(rows: list[dict[str, Any]], redact: bool) -> list[dict[str, Any]]:
             "outcome": "failed" if any(v["score"] is None for v in verdicts) else "answered",
             # The same for everyone unless some verdict was decisive.
             "compared": sum(v["score"] or 0 for v in verdicts) / len(verdicts),
+            "against": [(v["opponent"], v["score"]) for v in verdicts if v["score"] is not None],
             "occasion": "\n".join(map(said, verdicts)),
             **dict.fromkeys(["score", "method", "reason"]),
         }

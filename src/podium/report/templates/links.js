@@ -1,0 +1,37 @@
+// A page can be copied away from the pages that it links to. It then offers no link to them.
+const back = document.getElementById("back");
+const served = document.getElementById("served");
+
+// A file cannot be fetched, but a preload says whether it is there. What it loads is never used.
+function loads(href) {
+  const probe = element("link", { rel: "preload", as: "style", href: href.split("#")[0] });
+  document.head.append(probe);
+  return new Promise((settle) => (probe.onload = probe.onerror = settle)).then(({ type }) => (probe.remove(), type === "load"));
+}
+
+// A browser that cannot find even this page cannot tell.
+let canTell;
+const isGone = async (link) => !(await loads(link.href)) && (await (canTell ??= loads(location.href)));
+
+// A scorecard of runs from anywhere says where it is as it sends its reader here.
+function scorecardLink(from) {
+  const isRelative = /^\.\.?\/[^\\]*\.html?$/i.test(from);
+  const href = isRelative ? from : location.protocol === "file:" && back.dataset.scorecard;
+  return href && element("a", { href }, "Scorecard");
+}
+
+async function dropDeadLinks() {
+  const isFile = location.protocol === "file:";
+  // Pages in one folder travel together, so one of them answers for all.
+  const folders = new Map();
+  for (const link of document.querySelectorAll("section a[href]:not([href^='#'])")) {
+    const folder = new URL(".", link.href).href;
+    if (!folders.has(folder)) folders.set(folder, isFile && isGone(link));
+    if (await folders.get(folder)) link.replaceWith(element("span", { className: "gone" }, `${link.textContent} (not beside this copy)`));
+  }
+  const link = !served && scorecardLink(new URLSearchParams(location.hash.slice(1)).get("from") ?? "");
+  if (link && !(isFile && (await isGone(link)))) back.append(link);
+  back.removeAttribute("aria-busy");
+}
+
+dropDeadLinks();
