@@ -120,7 +120,7 @@ def render_report(result: NeedleResult, journal: JournalReader, *, redact: bool 
         wording = setup.wording if own is None else replace(setup.wording, system=own)
         return wording.request("[the haystack, with its needles]", answer["question"]).messages
 
-    asked = [answer for answer in result.answer_rows() if answer["outcome"]]
+    asked = [row | {"score": row["found"]} for row in result.answer_rows() if row["outcome"]]
     drawn = charts(result, manifest)
     return render_page(
         "podium.contests.needle",

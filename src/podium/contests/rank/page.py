@@ -134,7 +134,8 @@ def _agreement_grid(result: RankResult) -> Grid:
     def cell(a: int, b: int) -> Cell:
         hint = f"{names[a]} and {names[b]}: {matrix[a][b]:.1%}"
         shade = 0.05 + 1.45 * (matrix[a][b] - low) / spread
-        return Cell() if a == b else Cell(f"{100 * matrix[a][b]:.0f}", shade, hint)
+        text = f"{100 * matrix[a][b]:.0f}"
+        return Cell() if a == b else Cell(text, shade, hint, pair=(names[a], names[b]))
 
     places = range(len(names))
     return Grid(
