@@ -35,7 +35,7 @@ def test_every_format_holds_every_answer_and_no_cell_is_a_formula(sums, folder):
 
 
 def test_the_summary_carries_the_warnings(sums, folder, monkeypatch):
-    monkeypatch.setattr("podium.workspace.export.save_chart", lambda draw, stem: [])
+    monkeypatch.setattr("podium.workspace.export.save_chart", lambda *_: [])
     podium.quiz(sums(1), {"a": add, "b": lambda category, clue: 1 / 0}, out="run", report=False)
     podium_command("export", "run")
     summary = (folder / "run" / "export" / "summary.md").read_text(encoding="utf-8")

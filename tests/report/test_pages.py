@@ -36,7 +36,7 @@ COMMANDS = {
 @pytest.fixture
 def play(serve, folder, monkeypatch):
     # Charts hold only names and figures. They are slow to save, and have tests of their own.
-    monkeypatch.setattr("podium.workspace.export.save_chart", lambda draw, stem: [])
+    monkeypatch.setattr("podium.workspace.export.save_chart", lambda *_: [])
     said = f'{{"response": "{SECRET} {MARKUP}", "confidence": 50, "buzz": true}}'
     serve(respond=lambda request: f"<think>{SECRET} thought</think>{said}")
     with (folder / "clues.csv").open("w", encoding="utf-8", newline="") as file:

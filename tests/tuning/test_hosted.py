@@ -6,6 +6,7 @@ import pytest
 import podium
 from podium.commands.tune.prepare import tune
 from podium.tuning.store import Store
+from tests.support.browser import CHROMIUM, open_page
 from tests.support.fake_tuning import STEPS, TRAINED_TOKENS
 from tests.support.in_process import podium_command
 from tests.support.runs import start, wait_until
@@ -147,6 +148,15 @@ def test_a_service_without_events_still_tunes(clues, service):
     result = tune_amy(clues, report=True)
     assert (result.complete, result.losses) == (True, ())
     assert "amy@1 is ready" in result.report.read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_report_opens_with_the_cost(clues, service, require):
+    result = tune_amy(clues, report=True, training_price=5)
+    phone = {"width": 375, "height": 667}
+    with open_page(require(*CHROMIUM), result.report.resolve().as_uri(), viewport=phone) as page:
+        assert float(page.inner_text("#bill strong")[1:]) == pytest.approx(result.cost, rel=0.05)
+        assert page.locator("#bill li:has-text('amy@1')").bounding_box()["y"] < 600
 
 
 def test_the_report_has_both_curves_and_no_path_of_this_machine(clues, service, folder):

@@ -43,7 +43,10 @@ class Bill:
 
 def charges_of(result: RunResult, spends: Mapping[tuple[str, str], Spend]) -> list[Charge]:
     """`spends` are the journal's. Calls that were made elsewhere are in the headline."""
-    elsewhere = result.headline().spends or {}
+    headline = result.headline()
+    elsewhere = headline.spends or {}
+    if result.cost is None and not (spends or elsewhere):  # As with a table of votes.
+        elsewhere = dict.fromkeys(headline.placings, Spend(cost=None))
     spends = {**spends, **{(_CONTESTANT, name): one for name, one in elsewhere.items()}}
     return [Charge(name, one.cost, one.local, role) for (role, name), one in spends.items()]
 

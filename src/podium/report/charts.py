@@ -1,25 +1,32 @@
 """Charts, as SVG that takes the page's colours: rates, and accuracy against cost and time."""
 
 import io
+import math
+import re
+import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from podium.engine.folder import writing_to
 from podium.report import figures
 from podium.report.result import Headline
 from podium.stats.intervals import Interval
-from podium.text import short_names
+from podium.text import printable, short_names
 
 # Stand-ins that are swapped for the page's own colours, so one chart serves light and dark.
 _INK, FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
@@ -39,11 +46,36 @@ _STYLE: dict[Any, Any] = {
 _WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
 _KEY_COLUMN_IN = 3
 _VALUE_IN = 1.05
-_SHORTEST_LABEL = 8
+_SHORTEST_LABEL, _LETTERS_AN_INCH = 8, 11
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 # Draws a chart at a width in inches.
 Draw = Callable[[float], Figure]
+
+# How a mark looks in a key. Any other word there is the colour of a bar.
+_MARKS: dict[str, dict[str, Any]] = {
+    "range": {"linewidth": 1.4, "color": _INK},
+    "upright range": {"marker": "|", "markersize": 12, "markeredgewidth": 1.4, "linestyle": ""},
+    "band": {"linewidth": 8, "alpha": 0.35, "solid_capstyle": "butt"},
+    "dot": {"marker": "o", "linestyle": ""},
+    "ring": {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": ""},
+    "dashes": {"linestyle": "--", "linewidth": 1},
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A `Draw`, with what an exported chart has in place of the page's headings and captions."""
+
+    draw: Draw
+    title: str
+    # What each mark means, where the drawing does not say: words, and one of _MARKS or a colour.
+    key: Mapping[str, str] = field(default_factory=dict)
+    # For an axis across that has no title.
+    across: str = ""
+
+    def __call__(self, width_in: float) -> Figure:
+        return self.draw(width_in)
 
 
 class Bar(NamedTuple):
@@ -56,7 +88,11 @@ class Bar(NamedTuple):
 def headline_bars(headline: Headline, colors: Mapping[str, str], order: Sequence[str]) -> Draw:
     placings = ((name, headline.placings[name]) for name in order)
     bars = [Bar(n or "All answers", own.value, own.ci or (0, 1), colors[n]) for n, own in placings]
-    return partial(rate_bars, bars)
+    measure = headline.measure[:1].upper() + headline.measure[1:]
+    some = f": the best {len(bars)} of {len(headline.placings):,}"
+    title = f"{measure} of each contestant{some * (len(bars) < len(headline.placings))}"
+    key = {measure: FAINT, "95% interval": "range"}
+    return Chart(partial(rate_bars, bars), title, key, across=measure)
 
 
 def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
@@ -91,7 +127,8 @@ def plain_axes(axes: Axes) -> Axes:
 def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
     """Above the chart, which grows to make room."""
     width_in, height_in = figure.get_size_inches()
-    columns = max(1, int(width_in / _KEY_COLUMN_IN))
+    longest_in = 0.7 + max(map(len, marks), default=0) / _LETTERS_AN_INCH
+    columns = max(1, int(width_in / max(_KEY_COLUMN_IN, longest_in)))
     figure.set_figheight(height_in + 0.24 * -(-len(marks) // columns))
     names = [chart_label(name, width_in / columns - 0.6, marks) for name in marks]
     figure.legend(
@@ -102,7 +139,7 @@ def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
 def chart_label(name: str, width_in: float, among: Iterable[str] = ()) -> str:
     """Cut to fit, keeping what tells it from the names that it is `among`."""
     names = tuple(dict.fromkeys([*among, name]))
-    return short_names(names, max(_SHORTEST_LABEL, int(width_in * 11)))[name]
+    return short_names(names, max(_SHORTEST_LABEL, int(width_in * _LETTERS_AN_INCH)))[name]
 
 
 def inline_svg(draw: Draw) -> dict[str, Markup]:
@@ -124,14 +161,65 @@ def inline_svgs(charts: Mapping[str, Draw]) -> dict[str, dict[str, Markup]]:
     return {name: inline_svg(draw) for name, draw in charts.items()}
 
 
-def save_chart(draw: Draw, stem: Path) -> list[Path]:
-    """As SVG and PNG, on white, for papers and slides."""
+def save_chart(draw: Draw, stem: Path, caption: str = "") -> list[Path]:
+    """As SVG and PNG, on white, for papers and slides. A bare `Draw` is titled by its file."""
+    name = stem.name.replace("-", " ").capitalize()
+    chart = draw if isinstance(draw, Chart) else Chart(draw, name)
     svg, png = (stem.with_name(f"{stem.name}.{kind}") for kind in ("svg", "png"))
     with _house_style(stem.name), writing_to(stem.parent):
-        figure = draw(_WIDTHS_IN["wide"])
-        figure.savefig(svg, metadata=_NO_METADATA)
-        figure.savefig(png, dpi=200)
+        figure = _standing_alone(chart, caption)
+        figure.savefig(svg, metadata=_NO_METADATA, bbox_inches="tight")
+        figure.savefig(png, dpi=200, bbox_inches="tight")
     return [svg, png]
+
+
+def _standing_alone(chart: Chart, caption: str) -> Figure:
+    """The additions lie outside the drawing, which keeps its layout; saving takes them in."""
+    figure = chart(_WIDTHS_IN["wide"])
+    left, below, inch = 0.005, 0.0, 1 / figure.get_figheight()
+    for axes in figure.axes:
+        if chart.across and not axes.get_xlabel():
+            axes.set_xlabel(chart.across)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    for legend in figure.legends:  # Or it would follow the edge as the picture grows.
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+    if not figure.get_suptitle():
+        figure.text(left, 1 + 0.08 * inch, chart.title, size=13, weight="bold", va="bottom")
+    if chart.key:
+        bar = _MARKS["band"] | {"alpha": 1}
+        looks = ({"color": FAINT} | _MARKS.get(m, bar | {"color": m}) for m in chart.key.values())
+        marks = [Line2D([], [], **look) for look in looks]
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": len(marks)}
+        figure.legend(marks, list(chart.key), frameon=False, **place)
+        below = 0.4
+    lines = textwrap.fill(printable(caption), 135, max_lines=3, placeholder=" …")
+    figure.text(left, -(below + 0.05) * inch, lines, size=8.5, color=FAINT, va="top")
+    return figure
+
+
+def round_ticks(low: float, high: float, most: int, *, log: bool = False) -> list[float]:
+    """At most `most` round numbers from `low` to `high`, or else those two themselves."""
+    if log:
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        choices = [[n * 10.0**p for p in powers for n in each] for each in ((1, 2, 5), (1,))]
+        choices.append(choices[-1][::2])
+    else:
+        locator = MaxNLocator(max(1, most - 1), steps=[1, 2, 2.5, 5, 10], integer=True)
+        choices = [list(locator.tick_values(low, high))]
+    inside = ([float(at) for at in ticks if low <= at <= high] for ticks in choices)
+    return next((ticks for ticks in inside if 1 < len(ticks) <= most), sorted({low, high}))
+
+
+def cell_ticks(axis: Axis, values: Sequence[float], most: int, unit: str = "") -> None:
+    """Round ticks for a heatmap, whose cells have these rising values and are all as wide."""
+    ticks, is_log = list(values), 0 < values[0] * _WIDE_RANGE < values[-1]
+    if len(values) > most or any(value != float(f"{value:.2g}") for value in values):
+        # Unless the cells' own values grow by ratios, such ticks would crowd at one end.
+        is_log = is_log and values[len(values) // 2] < values[-1] / 3
+        ticks = round_ticks(values[0], values[-1], most, log=is_log)
+    places = np.interp(ticks, values, np.arange(len(values)) + 0.5)
+    axis.set_ticks(places, [f"{tick:,.10g}{unit}" for tick in ticks])
 
 
 @contextmanager
@@ -156,12 +244,15 @@ class Priced(figures.Measured, Protocol):
 
 
 class _Panel(NamedTuple):
+    noun: str
     label: str
     values: dict[str, float]
     write: Callable[[float], str]
 
 
-def tradeoffs(seats: Sequence[Priced], colors: Mapping[str, str]) -> dict[str, Draw]:
+def tradeoffs(
+    seats: Sequence[Priced], colors: Mapping[str, str], measure: str = "accuracy"
+) -> dict[str, Draw]:
     """The chart by its file name, unless there is nothing to weigh."""
     seats = [seat for seat in seats if seat.n]
     costs = {s.name: 1000 * s.cost / s.n for s in seats if s.cost is not None}
@@ -169,15 +260,22 @@ def tradeoffs(seats: Sequence[Priced], colors: Mapping[str, str]) -> dict[str, D
     if max(latencies.values(), default=0) < _INSTANT_S:
         latencies = {}
     panels = [
-        _Panel("Cost of 1,000 answers", costs, figures.dollars),
-        _Panel("Median latency", latencies, figures.seconds),
+        _Panel("cost", "Cost of 1,000 answers", costs, figures.dollars),
+        _Panel("latency", "Median latency", latencies, figures.seconds),
     ]
     panels = [panel for panel in panels if len(panel.values) > 1 and any(panel.values.values())]
-    return {"tradeoffs": partial(_draw, seats, panels, colors)} if panels else {}
+    measure = measure.capitalize()
+    title = f"{measure} against {' and '.join(panel.noun for panel in panels)}"
+    draw = partial(_draw, seats, panels, colors, measure)
+    return {"tradeoffs": Chart(draw, title, {"95% interval": "upright range"})} if panels else {}
 
 
 def _draw(
-    seats: Sequence[Priced], panels: Sequence[_Panel], colors: Mapping[str, str], width_in: float
+    seats: Sequence[Priced],
+    panels: Sequence[_Panel],
+    colors: Mapping[str, str],
+    measure: str,
+    width_in: float,
 ) -> Figure:
     is_wide = width_in > _SIDE_BY_SIDE_IN
     rows, columns = (1, len(panels)) if is_wide else (len(panels), 1)
@@ -201,7 +299,10 @@ def _draw(
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(partial(_tick, panel.write)))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{100 * rate:g}%"))
-        axes.set_xlabel(panel.label)
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.set_xlabel(panel.label + " (log scale)" * (axes.get_xscale() == "log"))
+    for axes in grid[:, 0]:
+        axes.set_ylabel(measure)
     low, high = grid[0, 0].get_ylim()
     grid[0, 0].set_ylim(max(0, low), min(1, high))
     add_key(figure, marks)
@@ -215,4 +316,5 @@ def _shape(name: str, colors: Mapping[str, str]) -> str:
 
 
 def _tick(write: Callable[[float], str], value: float, _position: int) -> str:
-    return write(max(0.0, value))
+    """A round sum needs no second figure: $0.01, not $0.010."""
+    return re.sub(r"(?<=\.\d\d)(\d*?)0+$", r"\1", write(max(0.0, value)))

@@ -82,8 +82,9 @@ def export_run(
     if stored.is_redacted(redact):
         warn_of_earlier_exports(folder, written)
     written.append(write_markdown(folder, result))
+    caption = f"{'' if result.complete else 'Incomplete. '}{result.describe()}"
     for name, draw in stored.spec.page().charts(result, manifest).items():
-        written += save_chart(draw, folder / name)
+        written += save_chart(draw, folder / name, caption)
     return written
 
 

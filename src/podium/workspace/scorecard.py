@@ -123,14 +123,21 @@ class Scorecard:
         rest = ""
         if shared and shared > _ROUNDING:
             rest = f", of which {figures.dollars(shared)} went on judging or embedding"
+        rest += f"; {self.paid}" if self.paid else ""
+        return f"{self.size}. Cost in all: {figures.dollars(self.cost)}{rest}."
+
+    @property
+    def size(self) -> str:
+        return f"{count_of(len(self.names), 'contestant')} in {count_of(len(self.columns), 'run')}"
+
+    @property
+    def paid(self) -> str:
+        """Empty unless reuse made it less than the cost."""
         results = [column.result for column in self.columns]
-        if self.cost and (reused := sum(r.reused.replies for r in results if r.reused)):
-            paid = total_of(r.reused.paid if r.reused else r.cost for r in results)
-            rest += f"; {figures.dollars(paid)} was paid, with {reused:,} reused"
-        return (
-            f"{count_of(len(self.names), 'contestant')} in {count_of(len(self.columns), 'run')}. "
-            f"Cost in all: {figures.dollars(self.cost)}{rest}."
-        )
+        reused = sum(r.reused.replies for r in results if r.reused)
+        paid = total_of(r.reused.paid if r.reused else r.cost for r in results)
+        said = f"{figures.dollars(paid)} was paid, with {reused:,} reused"
+        return said if self.cost and reused else ""
 
     def tables(self) -> list[Table]:
         def cell(column: Column, name: str) -> str:

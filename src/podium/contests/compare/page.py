@@ -22,11 +22,11 @@ def charts(result: CompareResult | BoutsResult, manifest: Manifest) -> dict[str,
     if isinstance(result, BoutsResult):
         return bouts_page.charts(result, manifest)
     colors = dict(zip((s.name for s in result.contestants), itertools.cycle(PALETTE)))
-    scores = result.in_order()[:_MOST_DRAWN]
-    bars = headline_bars(result.headline(), colors, result.ranking[:_MOST_DRAWN])
+    scores, headline = result.in_order()[:_MOST_DRAWN], result.headline()
+    bars = headline_bars(headline, colors, result.ranking[:_MOST_DRAWN])
     # A cost is that of all the calls, scored or not.
     priced = [replace(score, n=score.calls or score.n) for score in scores if score.n]
-    return {"accuracy": bars, **tradeoffs(priced, colors)}
+    return {"accuracy": bars, **tradeoffs(priced, colors, headline.measure)}
 
 
 def render_report(

@@ -22,11 +22,12 @@ _DROPS_NOTE = (
 
 def charts(result: QuizResult, manifest: Manifest) -> dict[str, Draw]:
     colors, scores = seat_colors(manifest), result.in_order()
+    headline = result.headline()
     if race := result.race:
         scores = [replace(score, cost=counted_cost(race, score)) for score in scores]
     return {
-        "accuracy": headline_bars(result.headline(), colors, result.ranking),
-        **tradeoffs(scores, colors),
+        "accuracy": headline_bars(headline, colors, result.ranking),
+        **tradeoffs(scores, colors, headline.measure),
     }
 
 

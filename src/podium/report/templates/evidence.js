@@ -118,20 +118,25 @@ function lead(replies, a, b) {
 
 let paired = { key: null };
 
-// The rows on which two seats differ, with only their replies, and a sentence that counts them.
-function differences(a, b) {
+// Every question with only these two seats' replies.
+function ofPair(a, b) {
   const key = JSON.stringify([a, b]);
-  if (paired.key === key) return paired;
-  const all = questions.map((question) => {
+  const narrowed = (question) => {
     const replies = question.replies.filter(([name]) => name === a || name === b);
     return { ...question, replies, words: null, differ: true, lead: lead(replies, a, b) };
-  });
-  const tally = (passes) => all.filter((question) => passes(question.lead)).length;
-  const rows = all.filter((question) => question.lead !== null && question.lead !== 0);
-  const [won, lost, unscored] = [(by) => by > 0, (by) => by < 0, (by) => by === null].map(tally);
+  };
+  if (paired.key !== key) paired = { key, rows: questions.map(narrowed) };
+  return paired.rows;
+}
+
+const isDifference = (by) => by !== null && by !== 0;
+
+function countDifferences(rows, a, b) {
+  const tally = (passes) => rows.filter((question) => passes(question.lead)).length;
+  const [differ, won, lost, unscored] = [isDifference, (by) => by > 0, (by) => by < 0, (by) => by === null].map(tally);
   const sides = won + lost ? `: ${a} is ahead on ${count(won)}, and ${b} on ${count(lost)}` : "";
   const rest = unscored ? ` Left out: ${count(unscored)} not scored for both.` : "";
-  return (paired = { key, rows, said: `They differ on ${count(rows.length)} of ${count(all.length - unscored)}${sides}.${rest}` });
+  return `They differ on ${count(differ)} of ${count(rows.length - unscored)}${sought ? " found" : ""}${sides}.${rest}`;
 }
 
 function find(search, filter, a, b) {
@@ -142,10 +147,10 @@ function find(search, filter, a, b) {
   if (part("search").value !== search) part("search").value = search;
 
   const isPair = a !== b && seats.includes(a) && seats.includes(b);
-  const { rows, said } = isPair ? differences(a, b) : { rows: questions, said: a && a === b ? "Choose two different seats." : "" };
-  part("pair-count").textContent = said;
+  const searchHits = (isPair ? ofPair(a, b) : questions).filter((q) => words.every((word) => searchable(q).includes(word)));
+  const found = isPair ? searchHits.filter((q) => isDifference(q.lead)) : searchHits;
+  part("pair-count").textContent = isPair ? countDifferences(searchHits, a, b) : a && a === b ? "Choose two different seats." : "";
   part("clear").hidden = !(a || b);
-  const found = rows.filter((q) => words.every((word) => searchable(q).includes(word)));
   const chosen = Object.hasOwn(FILTERS, filter) ? filter : "All";
   for (const input of part("filters").querySelectorAll("input")) {
     const passing = found.filter(FILTERS[input.value]);
