@@ -17,7 +17,7 @@ from podium.contests.jeopardy.result import JeopardyResult
 from podium.contests.jeopardy.standings import SeatStats, best_first
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
-from podium.report.charts import FAINT, Draw, chart_label, inline_svg, plain_axes
+from podium.report.charts import FAINT, Chart, Draw, add_key, chart_label, inline_svg, plain_axes
 from podium.report.colors import seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.figures import money, signed_money
@@ -37,13 +37,12 @@ def score_over_time(logs: Sequence[GameLog], colors: Mapping[str, str], width_in
             scores, color=color, linewidth=2, drawstyle="steps-post" if len(logs) == 1 else None
         )
     # In the figure, so that an exported chart names its lines too.
-    labels = [chart_label(name, width_in - 0.6, colors) for name in colors]
-    columns = max(1, int(width_in / (0.8 + max(map(len, labels)) / _LETTERS_AN_INCH)))
-    figure.legend(axes.lines, labels, loc="outside upper left", ncols=columns, frameon=False)
+    add_key(figure, dict(zip(colors, axes.lines, strict=True)))
     turns = logs[0].turns
     starts = [n for n, turn in enumerate(turns) if n == 0 or turn.round != turns[n - 1].round]
     names = {"jeopardy": "Round 1", "double": "Round 2", "final": "Final"}
     axes.set_xticks(starts, [names[logs[0].rounds[turns[n].round].name] for n in starts])
+    axes.set_ylabel("Score")
     axes.axhline(0, color=FAINT, linewidth=0.8)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: money(value)))
     return figure
@@ -110,7 +109,10 @@ def render_report(result: JeopardyResult, journal: JournalReader, *, redact: boo
 def _charts(result: JeopardyResult, manifest: Manifest, journal: JournalReader) -> Charts:
     colors, found = seat_colors(manifest), Charts()
     if logs := [log for log, _ in stored_games(journal, manifest, redact=True) if log.complete]:
-        found["scores"] = partial(score_over_time, logs, colors)
+        title = "Score after each clue" + f", averaged over {len(logs):,} games" * (len(logs) > 1)
+        found["scores"] = Chart(partial(score_over_time, logs, colors), title, across="Clues")
     if rated := [seat for seat in best_first(result.contestants) if seat.reliability]:
-        found["reliability"] = partial(reliability, rated, colors)
+        key = {"Answers; a larger dot holds more": "dot", "Confidence equals accuracy": "dashes"}
+        draw = partial(reliability, rated, colors)
+        found["reliability"] = Chart(draw, "Accuracy at each level of confidence", key)
     return found

@@ -18,7 +18,17 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.records import Message
 from podium.report.answers import AnswerRow
-from podium.report.charts import Draw, add_key, chart_label, inline_svg, plain_axes, tradeoffs
+from podium.report.charts import (
+    Chart,
+    Draw,
+    add_key,
+    cell_ticks,
+    chart_label,
+    inline_svg,
+    plain_axes,
+    round_ticks,
+    tradeoffs,
+)
 from podium.report.colors import HEAT_SCALE, seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.grids import pairs_grid
@@ -27,6 +37,7 @@ from podium.report.page import render_page
 _WIDE_RANGE = 10
 _MOST_TICKS = 7
 _CHARACTERS_PER_INCH = 10
+_BAND = {"95% interval": "band"}
 
 
 def accuracy_curves(
@@ -46,13 +57,13 @@ def accuracy_curves(
         lines += axes.plot(at, rates, "o-", color=colors[name], markersize=4)
     add_key(figure, dict(zip(curves, lines, strict=True)))
     everywhere = [one.at for one in next(iter(curves.values()))]
-    if 0 < everywhere[0] * _WIDE_RANGE < everywhere[-1]:
+    if is_log := 0 < everywhere[0] * _WIDE_RANGE < everywhere[-1]:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xticks(everywhere[:: -(-len(everywhere) // round(width_in * 1.2))])
+    axes.set_xticks(round_ticks(everywhere[0], everywhere[-1], round(width_in * 1.2), log=is_log))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(ylim=(-0.04, 1.04), xlabel=label)
+    axes.set(ylim=(-0.04, 1.04), xlabel=label, ylabel="Found")
     return figure
 
 
@@ -70,12 +81,8 @@ def heatmaps(result: NeedleResult, width_in: float) -> Figure:
         axes.patch.set(hatch="///", edgecolor="#aaaaaa")
         room = (width_in - 1) / columns - 0.8
         across = max(1, int(room * _CHARACTERS_PER_INCH / (len(heatmap.columns[-1]) + 1)))
-        for axis, labels, most in (
-            (axes.xaxis, heatmap.columns, across),
-            (axes.yaxis, heatmap.rows, _MOST_TICKS),
-        ):
-            step = -(-len(labels) // most)
-            axis.set_ticks(np.arange(0, len(labels), step) + 0.5, labels[::step])
+        cell_ticks(axes.xaxis, result.lengths, across)
+        cell_ticks(axes.yaxis, result.depths, _MOST_TICKS, "%")
         unscored = sorted({v for row in heatmap.values for v in row if isinstance(v, str)})
         key = f"\nHatched: {' or '.join(unscored)}" if unscored else ""
         axes.set(xlabel=f"Length in tokens{key}", ylabel="Depth")
@@ -95,9 +102,15 @@ def charts(result: NeedleResult, manifest: Manifest) -> dict[str, Draw]:
     by_length = {seat.name: seat.by_length for seat in result.contestants}
     by_depth = {seat.name: seat.by_depth for seat in result.contestants}
     return {
-        "heatmaps": partial(heatmaps, result),
-        "by-length": partial(accuracy_curves, by_length, colors, "Length in tokens"),
-        "by-depth": partial(accuracy_curves, by_depth, colors, "Depth in percent"),
+        "heatmaps": Chart(partial(heatmaps, result), "Found, by length and depth"),
+        "by-length": Chart(
+            partial(accuracy_curves, by_length, colors, "Length in tokens"),
+            "Found, by length",
+            _BAND,
+        ),
+        "by-depth": Chart(
+            partial(accuracy_curves, by_depth, colors, "Depth in percent"), "Found, by depth", _BAND
+        ),
         **tradeoffs(result.contestants, colors),
     }
 

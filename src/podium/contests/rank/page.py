@@ -17,7 +17,15 @@ from podium.contests.rank.setup import Sweep
 from podium.contests.rank.tables import SETTING_NAMES, RankStanding
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import FAINT, Draw, chart_label, inline_svg, plain_axes
+from podium.report.charts import (
+    FAINT,
+    Chart,
+    Draw,
+    chart_label,
+    inline_svg,
+    plain_axes,
+    round_ticks,
+)
 from podium.report.colors import PALETTE, seat_colors
 from podium.report.evidence import pack_questions
 from podium.report.grids import Cell, Grid
@@ -50,8 +58,7 @@ def rank_ranges(
             axes.text(0.55, row - 0.22, names[row], in_layout=False)
     axes.set_yticks(range(len(names) * is_wide), names * is_wide)
     axes.set(xlim=(0.5, len(scores) + 0.5), ylim=(len(scores) - 0.5, -0.7), xlabel="Rank")
-    step = math.ceil(len(scores) / (3 * width_in))
-    axes.set_xticks(range(1, len(scores) + 1, step))
+    axes.set_xticks(sorted({1, *round_ticks(1, len(scores), round(3 * width_in))}))
     return figure
 
 
@@ -93,9 +100,15 @@ _MEASURES = {
 def charts(result: RankResult, manifest: Manifest) -> dict[str, Draw]:
     drawn: dict[str, Draw] = {}
     if ranked := [score for score in result.contestants if score.rank]:
-        drawn["ranks"] = partial(rank_ranges, ranked, seat_colors(manifest))
+        key = {"Estimated rank": "dot"} | ({"95% range": "band"} if result.resamples else {})
+        key |= {"True rank": "ring"} if result.truth else {}
+        draw = partial(rank_ranges, ranked, seat_colors(manifest))
+        drawn["ranks"] = Chart(draw, "Each model's rank, where 1 is best", key)
     if result.simulation:
-        drawn["simulation"] = partial(recovery_by_setting, result.simulation)
+        drawn["simulation"] = Chart(
+            partial(recovery_by_setting, result.simulation),
+            "How well each method finds the true order",
+        )
     return drawn
 
 

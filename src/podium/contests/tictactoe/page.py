@@ -26,7 +26,7 @@ from podium.contests.tictactoe.standing import PlayerStanding, best_first
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.report import figures
-from podium.report.charts import FAINT, Draw, chart_label, inline_svg
+from podium.report.charts import FAINT, Chart, Draw, chart_label, inline_svg
 from podium.report.colors import PALETTE, seat_colors
 from podium.report.page import render_page
 from podium.text import count_of
@@ -66,7 +66,7 @@ def time_per_move(
         if score.seconds_quartiles:
             axes.plot(score.seconds_quartiles, [row, row], "|-", color=FAINT, markersize=8)
     axes.set_xlim(left=0)
-    axes.xaxis.set_major_locator(MaxNLocator(round(width_in)))
+    axes.xaxis.set_major_locator(MaxNLocator(round(width_in), steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g} s"))
     return figure
 
@@ -173,9 +173,13 @@ def _abridged(text: str) -> str:
 
 def charts(result: TicTacToeResult, manifest: Manifest) -> dict[str, Draw]:
     scores = best_first(result.contestants)
-    found: dict[str, Draw] = {"wins": partial(wins, scores)}
+    found: dict[str, Draw] = {
+        "wins": Chart(partial(wins, scores), "Games by outcome", OUTCOME_COLORS, "Share of games")
+    }
     if timed := [score for score in scores if score.seconds_per_move is not None]:
-        found["time-per-move"] = partial(time_per_move, timed, seat_colors(manifest))
+        key = {"Median": FAINT, "The middle half of the moves": "range"}
+        draw = partial(time_per_move, timed, seat_colors(manifest))
+        found["time-per-move"] = Chart(draw, "Time for a move", key, "Seconds")
     return found
 
 
