@@ -5,7 +5,8 @@ import itertools
 import pytest
 from matplotlib.figure import Figure
 
-from podium.report.charts import Chart, cell_ticks, round_ticks
+from podium.report.charts import save_chart
+from podium.report.ticks import cell_ticks, round_ticks
 from podium.workspace.stored import open_run
 from tests.support import every_contest
 from tests.support.browser import CHROMIUM, open_page
@@ -31,7 +32,7 @@ def test_ticks_are_round(span, log, expected):
 
 def test_a_heatmaps_tick_stands_where_its_value_would():
     axis = Figure().subplots().yaxis
-    cell_ticks(axis, [0, 100 / 3, 200 / 3, 100], 3, "%")
+    cell_ticks(axis, ["0%", "33%", "67%", "100%"], 3)
     assert [label.get_text() for label in axis.get_ticklabels()] == ["0%", "50%", "100%"]
     assert list(axis.get_ticklocs()) == pytest.approx([0.5, 2, 3.5])
 
@@ -46,8 +47,12 @@ def test_a_chart_has_a_title_a_key_and_whole_names_and_no_text_covers_another(
     for contest in every_contest.CONTESTS:
         podium_command(*every_contest.words_for(contest), "--out", contest, "--no-report")
         manifest, result = stored = open_run(folder / contest)
-        charts = stored.spec.page().charts(result, manifest).values()
-        assert charts and all(isinstance(chart, Chart) and chart.title for chart in charts)
+        drawn = stored.spec.page().charts(result, manifest)
+        if contest == "needle":
+            svg, _ = save_chart(drawn["heatmaps"], folder / "heatmaps")
+            assert ", by length in tokens and depth</text>" in svg.read_text(encoding="utf-8")
+        charts = [draw for name, draw in drawn.items() if "heatmaps" not in name]
+        assert charts and all(getattr(draw, "title", "") for draw in charts)
 
     podium_command("export", "quiz")
     with open_page(require(*CHROMIUM), "data:,") as page:

@@ -109,9 +109,9 @@ def test_a_crowd_with_long_names_fits_a_phone(sums, require):
     url, phone = result.report.resolve().as_uri(), {"width": 360, "height": 800}
     with open_page(require(*CHROMIUM), url, viewport=phone) as page:
         labels = page.locator(".narrow >> nth=0").locator("text")
-        shown = [text for text in labels.all_text_contents() if text.startswith("claude")]
+        shown = [text for text in labels.all_text_contents() if "thinking" in text]
         assert len(set(shown)) == 6
-        name, value = (labels.filter(has_text=t).first.bounding_box() for t in ("claude", "100.0%"))
+        name, value = (labels.filter(has_text=t).first.bounding_box() for t in ("think", "100.0%"))
         assert name["x"] + name["width"] < value["x"]
         assert not page.is_visible(".fold table")
         page.click("text=Real gaps: 0 of 15 pairs.")

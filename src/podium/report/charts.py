@@ -1,7 +1,6 @@
 """Charts, as SVG that takes the page's colours: rates, and accuracy against cost and time."""
 
 import io
-import math
 import re
 import textwrap
 import warnings
@@ -13,11 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import matplotlib
-import numpy as np
 from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
@@ -68,7 +65,8 @@ class Chart:
     """A `Draw`, with what an exported chart has in place of the page's headings and captions."""
 
     draw: Draw
-    title: str
+    # Without one, the axes' titles make one.
+    title: str = ""
     # What each mark means, where the drawing does not say: words, and one of _MARKS or a colour.
     key: Mapping[str, str] = field(default_factory=dict)
     # For an axis across that has no title.
@@ -162,9 +160,8 @@ def inline_svgs(charts: Mapping[str, Draw]) -> dict[str, dict[str, Markup]]:
 
 
 def save_chart(draw: Draw, stem: Path, caption: str = "") -> list[Path]:
-    """As SVG and PNG, on white, for papers and slides. A bare `Draw` is titled by its file."""
-    name = stem.name.replace("-", " ").capitalize()
-    chart = draw if isinstance(draw, Chart) else Chart(draw, name)
+    """As SVG and PNG, on white, for papers and slides."""
+    chart = draw if isinstance(draw, Chart) else Chart(draw)
     svg, png = (stem.with_name(f"{stem.name}.{kind}") for kind in ("svg", "png"))
     with _house_style(stem.name), writing_to(stem.parent):
         figure = _standing_alone(chart, caption)
@@ -184,12 +181,10 @@ def _standing_alone(chart: Chart, caption: str) -> Figure:
     figure.set_layout_engine("none")
     for legend in figure.legends:  # Or it would follow the edge as the picture grows.
         legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
-    if not figure.get_suptitle():
-        figure.text(left, 1 + 0.08 * inch, chart.title, size=13, weight="bold", va="bottom")
+    title = chart.title or _title_from_axes(figure.axes)
+    figure.text(left, 1 + 0.08 * inch, title, size=13, weight="bold", va="bottom")
     if chart.key:
-        bar = _MARKS["band"] | {"alpha": 1}
-        looks = ({"color": FAINT} | _MARKS.get(m, bar | {"color": m}) for m in chart.key.values())
-        marks = [Line2D([], [], **look) for look in looks]
+        marks = list(map(_mark, chart.key.values()))
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": len(marks)}
         figure.legend(marks, list(chart.key), frameon=False, **place)
         below = 0.4
@@ -198,28 +193,19 @@ def _standing_alone(chart: Chart, caption: str) -> Figure:
     return figure
 
 
-def round_ticks(low: float, high: float, most: int, *, log: bool = False) -> list[float]:
-    """At most `most` round numbers from `low` to `high`, or else those two themselves."""
-    if log:
-        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        choices = [[n * 10.0**p for p in powers for n in each] for each in ((1, 2, 5), (1,))]
-        choices.append(choices[-1][::2])
-    else:
-        locator = MaxNLocator(max(1, most - 1), steps=[1, 2, 2.5, 5, 10], integer=True)
-        choices = [list(locator.tick_values(low, high))]
-    inside = ([float(at) for at in ticks if low <= at <= high] for ticks in choices)
-    return next((ticks for ticks in inside if 1 < len(ticks) <= most), sorted({low, high}))
+def _mark(kind: str) -> Line2D:
+    look = _MARKS.get(kind) or _MARKS["band"] | {"alpha": 1, "color": kind}
+    line = Line2D([], [], color=FAINT)
+    line.set(**look)
+    return line
 
 
-def cell_ticks(axis: Axis, values: Sequence[float], most: int, unit: str = "") -> None:
-    """Round ticks for a heatmap, whose cells have these rising values and are all as wide."""
-    ticks, is_log = list(values), 0 < values[0] * _WIDE_RANGE < values[-1]
-    if len(values) > most or any(value != float(f"{value:.2g}") for value in values):
-        # Unless the cells' own values grow by ratios, such ticks would crowd at one end.
-        is_log = is_log and values[len(values) // 2] < values[-1] / 3
-        ticks = round_ticks(values[0], values[-1], most, log=is_log)
-    places = np.interp(ticks, values, np.arange(len(values)) + 0.5)
-    axis.set_ticks(places, [f"{tick:,.10g}{unit}" for tick in ticks])
+def _title_from_axes(axes: Sequence[Axes]) -> str:
+    """What is measured runs up the last of them, which in a heatmap is the colour scale."""
+    measure = axes[-1].get_ylabel()
+    titles = (axes[0].get_xlabel().partition("\n")[0], axes[0].get_ylabel())
+    against = " and ".join(title.lower() for title in titles if title and title != measure)
+    return ", by ".join(filter(None, [measure, against]))
 
 
 @contextmanager
