@@ -22,17 +22,16 @@ from podium.report.charts import (
     Chart,
     Draw,
     add_key,
-    cell_ticks,
     chart_label,
     inline_svg,
     plain_axes,
-    round_ticks,
     tradeoffs,
 )
 from podium.report.colors import HEAT_SCALE, seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.grids import pairs_grid
 from podium.report.page import render_page
+from podium.report.ticks import cell_ticks, round_ticks
 
 _WIDE_RANGE = 10
 _MOST_TICKS = 7
@@ -81,8 +80,8 @@ def heatmaps(result: NeedleResult, width_in: float) -> Figure:
         axes.patch.set(hatch="///", edgecolor="#aaaaaa")
         room = (width_in - 1) / columns - 0.8
         across = max(1, int(room * _CHARACTERS_PER_INCH / (len(heatmap.columns[-1]) + 1)))
-        cell_ticks(axes.xaxis, result.lengths, across)
-        cell_ticks(axes.yaxis, result.depths, _MOST_TICKS, "%")
+        cell_ticks(axes.xaxis, heatmap.columns, across)
+        cell_ticks(axes.yaxis, heatmap.rows, _MOST_TICKS)
         unscored = sorted({v for row in heatmap.values for v in row if isinstance(v, str)})
         key = f"\nHatched: {' or '.join(unscored)}" if unscored else ""
         axes.set(xlabel=f"Length in tokens{key}", ylabel="Depth")
@@ -102,7 +101,7 @@ def charts(result: NeedleResult, manifest: Manifest) -> dict[str, Draw]:
     by_length = {seat.name: seat.by_length for seat in result.contestants}
     by_depth = {seat.name: seat.by_depth for seat in result.contestants}
     return {
-        "heatmaps": Chart(partial(heatmaps, result), "Found, by length and depth"),
+        "heatmaps": partial(heatmaps, result),
         "by-length": Chart(
             partial(accuracy_curves, by_length, colors, "Length in tokens"),
             "Found, by length",

@@ -17,19 +17,12 @@ from podium.contests.rank.setup import Sweep
 from podium.contests.rank.tables import SETTING_NAMES, RankStanding
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import (
-    FAINT,
-    Chart,
-    Draw,
-    chart_label,
-    inline_svg,
-    plain_axes,
-    round_ticks,
-)
+from podium.report.charts import FAINT, Chart, Draw, chart_label, inline_svg, plain_axes
 from podium.report.colors import PALETTE, seat_colors
 from podium.report.evidence import pack_questions
 from podium.report.grids import Cell, Grid
 from podium.report.page import render_page
+from podium.report.ticks import round_ticks
 
 _MARKERS = dict(zip(METHODS, "osD^", strict=True))
 
