@@ -1,9 +1,12 @@
 """Charts, as SVG that takes the page's colours: rates, and accuracy against cost and time."""
 
 import io
+import re
+import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -13,13 +16,14 @@ from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from podium.engine.folder import writing_to
 from podium.report import figures
 from podium.report.result import Headline
 from podium.stats.intervals import Interval
-from podium.text import printable
+from podium.text import printable, short_names
 
 # Stand-ins that are swapped for the page's own colours, so one chart serves light and dark.
 _INK, FAINT, _GRID = "#1b1f25", "#5a6371", "#dde1e7"
@@ -39,10 +43,37 @@ _STYLE: dict[Any, Any] = {
 _WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
 _KEY_COLUMN_IN = 3
 _VALUE_IN = 1.05
+_SHORTEST_LABEL, _LETTERS_AN_INCH = 8, 11
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 # Draws a chart at a width in inches.
 Draw = Callable[[float], Figure]
+
+# How a mark looks in a key. Any other word there is the colour of a bar.
+_MARKS: dict[str, dict[str, Any]] = {
+    "range": {"linewidth": 1.4, "color": _INK},
+    "upright range": {"marker": "|", "markersize": 12, "markeredgewidth": 1.4, "linestyle": ""},
+    "band": {"linewidth": 8, "alpha": 0.35, "solid_capstyle": "butt"},
+    "dot": {"marker": "o", "linestyle": ""},
+    "ring": {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": ""},
+    "dashes": {"linestyle": "--", "linewidth": 1},
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A `Draw`, with what an exported chart has in place of the page's headings and captions."""
+
+    draw: Draw
+    # Without one, the axes' titles make one.
+    title: str = ""
+    # What each mark means, where the drawing does not say: words, and one of _MARKS or a colour.
+    key: Mapping[str, str] = field(default_factory=dict)
+    # For an axis across that has no title.
+    across: str = ""
+
+    def __call__(self, width_in: float) -> Figure:
+        return self.draw(width_in)
 
 
 class Bar(NamedTuple):
@@ -55,7 +86,11 @@ class Bar(NamedTuple):
 def headline_bars(headline: Headline, colors: Mapping[str, str], order: Sequence[str]) -> Draw:
     placings = ((name, headline.placings[name]) for name in order)
     bars = [Bar(n or "All answers", own.value, own.ci or (0, 1), colors[n]) for n, own in placings]
-    return partial(rate_bars, bars)
+    measure = headline.measure[:1].upper() + headline.measure[1:]
+    some = f": the best {len(bars)} of {len(headline.placings):,}"
+    title = f"{measure} of each contestant{some * (len(bars) < len(headline.placings))}"
+    key = {measure: FAINT, "95% interval": "range"}
+    return Chart(partial(rate_bars, bars), title, key, across=measure)
 
 
 def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
@@ -63,7 +98,7 @@ def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
     figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(bars)), layout="constrained")
     axes = figure.subplots()
     for position, bar in enumerate(bars):
-        name = chart_label(bar.name, width_in - _VALUE_IN)
+        name = chart_label(bar.name, width_in - _VALUE_IN, (one.name for one in bars))
         value = "not scored" if bar.rate is None else f"{bar.rate:.1%}"
         axes.text(0, position - 0.27, name, va="bottom", in_layout=False)
         axes.text(1, position - 0.27, value, va="bottom", ha="right", weight="bold")
@@ -90,21 +125,19 @@ def plain_axes(axes: Axes) -> Axes:
 def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
     """Above the chart, which grows to make room."""
     width_in, height_in = figure.get_size_inches()
-    columns = max(1, int(width_in / _KEY_COLUMN_IN))
+    longest_in = 0.7 + max(map(len, marks), default=0) / _LETTERS_AN_INCH
+    columns = max(1, int(width_in / max(_KEY_COLUMN_IN, longest_in)))
     figure.set_figheight(height_in + 0.24 * -(-len(marks) // columns))
-    names = [chart_label(name, width_in / columns - 0.6) for name in marks]
+    names = [chart_label(name, width_in / columns - 0.6, marks) for name in marks]
     figure.legend(
         list(marks.values()), names, loc="outside upper left", ncols=columns, frameon=False
     )
 
 
-def chart_label(name: str, width_in: float) -> str:
-    """Cut in the middle, since names often differ only at the end, as with NAME+rag."""
-    name, room = " ".join(printable(name).split()), max(3, int(width_in * 11))
-    if len(name) <= room:
-        return name
-    tail = (room - 1) // 2
-    return f"{name[: room - 1 - tail]}…{name[-tail:]}"
+def chart_label(name: str, width_in: float, among: Iterable[str] = ()) -> str:
+    """Cut to fit, keeping what tells it from the names that it is `among`."""
+    names = tuple(dict.fromkeys([*among, name]))
+    return short_names(names, max(_SHORTEST_LABEL, int(width_in * _LETTERS_AN_INCH)))[name]
 
 
 def inline_svg(draw: Draw) -> dict[str, Markup]:
@@ -122,14 +155,57 @@ def inline_svg(draw: Draw) -> dict[str, Markup]:
     return charts
 
 
-def save_chart(draw: Draw, stem: Path) -> list[Path]:
+def inline_svgs(charts: Mapping[str, Draw]) -> dict[str, dict[str, Markup]]:
+    return {name: inline_svg(draw) for name, draw in charts.items()}
+
+
+def save_chart(draw: Draw, stem: Path, caption: str = "") -> list[Path]:
     """As SVG and PNG, on white, for papers and slides."""
+    chart = draw if isinstance(draw, Chart) else Chart(draw)
     svg, png = (stem.with_name(f"{stem.name}.{kind}") for kind in ("svg", "png"))
     with _house_style(stem.name), writing_to(stem.parent):
-        figure = draw(_WIDTHS_IN["wide"])
-        figure.savefig(svg, metadata=_NO_METADATA)
-        figure.savefig(png, dpi=200)
+        figure = _standing_alone(chart, caption)
+        figure.savefig(svg, metadata=_NO_METADATA, bbox_inches="tight")
+        figure.savefig(png, dpi=200, bbox_inches="tight")
     return [svg, png]
+
+
+def _standing_alone(chart: Chart, caption: str) -> Figure:
+    """The additions lie outside the drawing, which keeps its layout; saving takes them in."""
+    figure = chart(_WIDTHS_IN["wide"])
+    left, below, inch = 0.005, 0.0, 1 / figure.get_figheight()
+    for axes in figure.axes:
+        if chart.across and not axes.get_xlabel():
+            axes.set_xlabel(chart.across)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    for legend in figure.legends:  # Or it would follow the edge as the picture grows.
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+    title = chart.title or _title_from_axes(figure.axes)
+    figure.text(left, 1 + 0.08 * inch, title, size=13, weight="bold", va="bottom")
+    if chart.key:
+        marks = list(map(_mark, chart.key.values()))
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": len(marks)}
+        figure.legend(marks, list(chart.key), frameon=False, **place)
+        below = 0.4
+    lines = textwrap.fill(printable(caption), 135, max_lines=3, placeholder=" …")
+    figure.text(left, -(below + 0.05) * inch, lines, size=8.5, color=FAINT, va="top")
+    return figure
+
+
+def _mark(kind: str) -> Line2D:
+    look = _MARKS.get(kind) or _MARKS["band"] | {"alpha": 1, "color": kind}
+    line = Line2D([], [], color=FAINT)
+    line.set(**look)
+    return line
+
+
+def _title_from_axes(axes: Sequence[Axes]) -> str:
+    """What is measured runs up the last of them, which in a heatmap is the colour scale."""
+    measure = axes[-1].get_ylabel()
+    titles = (axes[0].get_xlabel().partition("\n")[0], axes[0].get_ylabel())
+    against = " and ".join(title.lower() for title in titles if title and title != measure)
+    return ", by ".join(filter(None, [measure, against]))
 
 
 @contextmanager
@@ -154,12 +230,15 @@ class Priced(figures.Measured, Protocol):
 
 
 class _Panel(NamedTuple):
+    noun: str
     label: str
     values: dict[str, float]
     write: Callable[[float], str]
 
 
-def tradeoffs(seats: Sequence[Priced], colors: Mapping[str, str]) -> dict[str, Draw]:
+def tradeoffs(
+    seats: Sequence[Priced], colors: Mapping[str, str], measure: str = "accuracy"
+) -> dict[str, Draw]:
     """The chart by its file name, unless there is nothing to weigh."""
     seats = [seat for seat in seats if seat.n]
     costs = {s.name: 1000 * s.cost / s.n for s in seats if s.cost is not None}
@@ -167,15 +246,22 @@ def tradeoffs(seats: Sequence[Priced], colors: Mapping[str, str]) -> dict[str, D
     if max(latencies.values(), default=0) < _INSTANT_S:
         latencies = {}
     panels = [
-        _Panel("Cost of 1,000 answers", costs, figures.dollars),
-        _Panel("Median latency", latencies, figures.seconds),
+        _Panel("cost", "Cost of 1,000 answers", costs, figures.dollars),
+        _Panel("latency", "Median latency", latencies, figures.seconds),
     ]
     panels = [panel for panel in panels if len(panel.values) > 1 and any(panel.values.values())]
-    return {"tradeoffs": partial(_draw, seats, panels, colors)} if panels else {}
+    measure = measure.capitalize()
+    title = f"{measure} against {' and '.join(panel.noun for panel in panels)}"
+    draw = partial(_draw, seats, panels, colors, measure)
+    return {"tradeoffs": Chart(draw, title, {"95% interval": "upright range"})} if panels else {}
 
 
 def _draw(
-    seats: Sequence[Priced], panels: Sequence[_Panel], colors: Mapping[str, str], width_in: float
+    seats: Sequence[Priced],
+    panels: Sequence[_Panel],
+    colors: Mapping[str, str],
+    measure: str,
+    width_in: float,
 ) -> Figure:
     is_wide = width_in > _SIDE_BY_SIDE_IN
     rows, columns = (1, len(panels)) if is_wide else (len(panels), 1)
@@ -199,7 +285,10 @@ def _draw(
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(partial(_tick, panel.write)))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{100 * rate:g}%"))
-        axes.set_xlabel(panel.label)
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.set_xlabel(panel.label + " (log scale)" * (axes.get_xscale() == "log"))
+    for axes in grid[:, 0]:
+        axes.set_ylabel(measure)
     low, high = grid[0, 0].get_ylim()
     grid[0, 0].set_ylim(max(0, low), min(1, high))
     add_key(figure, marks)
@@ -213,4 +302,5 @@ def _shape(name: str, colors: Mapping[str, str]) -> str:
 
 
 def _tick(write: Callable[[float], str], value: float, _position: int) -> str:
-    return write(max(0.0, value))
+    """A round sum needs no second figure: $0.01, not $0.010."""
+    return re.sub(r"(?<=\.\d\d)(\d*?)0+$", r"\1", write(max(0.0, value)))

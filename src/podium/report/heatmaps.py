@@ -11,6 +11,7 @@ from podium.records import HIGHEST_RATING, LOWEST_RATING
 from podium.report.charts import chart_label
 from podium.report.colors import HEAT_SCALE
 from podium.report.tables import Heatmap
+from podium.report.ticks import cell_ticks
 
 _MOST_TICKS = 7
 _CHARACTERS_PER_INCH = 10
@@ -34,16 +35,12 @@ def draw_heatmaps(
         axes.patch.set(hatch="///", edgecolor="#aaaaaa")
         room = (width_in - 1) / columns - 0.8
         across = max(1, int(room * _CHARACTERS_PER_INCH / (len(heatmap.columns[-1]) + 1)))
-        for axis, labels, most in (
-            (axes.xaxis, heatmap.columns, across),
-            (axes.yaxis, heatmap.rows, _MOST_TICKS),
-        ):
-            step = -(-len(labels) // most)
-            axis.set_ticks(np.arange(0, len(labels), step) + 0.5, labels[::step])
+        cell_ticks(axes.xaxis, heatmap.columns, across)
+        cell_ticks(axes.yaxis, heatmap.rows, _MOST_TICKS)
         unscored = sorted({v for row in heatmap.values for v in row if isinstance(v, str)})
         key = f"\nHatched: {' or '.join(unscored)}" if unscored else ""
         axes.set(xlabel=f"Length in tokens{key}", ylabel="Depth")
-        axes.set_title(chart_label(name, width_in / columns - 1), loc="left", size=11)
+        axes.set_title(chart_label(name, width_in / columns - 1, maps), loc="left", size=11)
         axes.invert_yaxis()
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from podium.contests.compare.result import CompareResult
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import Draw, headline_bars, inline_svg, tradeoffs
+from podium.report.charts import Draw, headline_bars, inline_svgs, tradeoffs
 from podium.report.colors import PALETTE
 from podium.report.evidence import pack_evidence
 from podium.report.grids import category_grid, pairs_grid
@@ -22,11 +22,11 @@ def charts(result: CompareResult | BoutsResult, manifest: Manifest) -> dict[str,
     if isinstance(result, BoutsResult):
         return bouts_page.charts(result, manifest)
     colors = dict(zip((s.name for s in result.contestants), itertools.cycle(PALETTE)))
-    scores = result.in_order()[:_MOST_DRAWN]
-    bars = headline_bars(result.headline(), colors, result.ranking[:_MOST_DRAWN])
+    scores, headline = result.in_order()[:_MOST_DRAWN], result.headline()
+    bars = headline_bars(headline, colors, result.ranking[:_MOST_DRAWN])
     # A cost is that of all the calls, scored or not.
     priced = [replace(score, n=score.calls or score.n) for score in scores if score.n]
-    return {"accuracy": bars, **tradeoffs(priced, colors)}
+    return {"accuracy": bars, **tradeoffs(priced, colors, headline.measure)}
 
 
 def render_report(
@@ -49,7 +49,7 @@ def render_report(
         manifest,
         journal=journal,
         redact=redact,
-        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        charts=inline_svgs(charts(result, manifest)),
         grids=[
             pairs_grid(names, result.pairs),
             category_grid(names, rows) if shown == result.items else None,

@@ -16,12 +16,13 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.records import Message
 from podium.report.answers import AnswerRow
-from podium.report.charts import Draw, add_key, inline_svg, plain_axes, tradeoffs
+from podium.report.charts import Chart, Draw, add_key, inline_svg, plain_axes, tradeoffs
 from podium.report.colors import HEAT_SCALE, seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.grids import pairs_grid
 from podium.report.heatmaps import draw_heatmaps
 from podium.report.page import render_page
+from podium.report.ticks import round_ticks
 
 _WIDE_RANGE = 10
 # For each score: its chart's name, and what that calls it.
@@ -30,6 +31,7 @@ _HEATMAPS = {
     "strict": ("heatmaps-strict", "Found word for word (strict)"),
     "judge_score": ("heatmaps-judge", "Judge's score"),
 }
+_BAND = {"95% interval": "band"}
 
 
 def accuracy_curves(
@@ -49,13 +51,13 @@ def accuracy_curves(
         lines += axes.plot(at, rates, "o-", color=colors[name], markersize=4)
     add_key(figure, dict(zip(curves, lines, strict=True)))
     everywhere = [one.at for one in next(iter(curves.values()))]
-    if 0 < everywhere[0] * _WIDE_RANGE < everywhere[-1]:
+    if is_log := 0 < everywhere[0] * _WIDE_RANGE < everywhere[-1]:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xticks(everywhere[:: -(-len(everywhere) // round(width_in * 1.2))])
+    axes.set_xticks(round_ticks(everywhere[0], everywhere[-1], round(width_in * 1.2), log=is_log))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(ylim=(-0.04, 1.04), xlabel=label)
+    axes.set(ylim=(-0.04, 1.04), xlabel=label, ylabel="Found")
     return figure
 
 
@@ -73,8 +75,14 @@ def charts(result: NeedleResult, manifest: Manifest) -> dict[str, Draw]:
     by_depth = {seat.name: seat.by_depth for seat in result.contestants}
     return {
         **{_HEATMAPS[s][0]: partial(heatmaps, result, score=s) for s in result.explained_scores()},
-        "by-length": partial(accuracy_curves, by_length, colors, "Length in tokens"),
-        "by-depth": partial(accuracy_curves, by_depth, colors, "Depth in percent"),
+        "by-length": Chart(
+            partial(accuracy_curves, by_length, colors, "Length in tokens"),
+            "Found, by length",
+            _BAND,
+        ),
+        "by-depth": Chart(
+            partial(accuracy_curves, by_depth, colors, "Depth in percent"), "Found, by depth", _BAND
+        ),
         **tradeoffs(result.contestants, colors),
     }
 
@@ -97,7 +105,7 @@ def render_report(result: NeedleResult, journal: JournalReader, *, redact: bool 
         wording = wording if own is None else replace(wording, system=own)
         return wording.request("[the haystack, with its needles]", answer["question"]).messages
 
-    asked = [answer for answer in result.answer_rows() if answer["outcome"]]
+    asked = [row | {"score": row["found"]} for row in result.answer_rows() if row["outcome"]]
     drawn = charts(result, manifest)
     return render_page(
         "podium.contests.needle",

@@ -17,11 +17,12 @@ from podium.contests.rank.setup import Sweep
 from podium.contests.rank.tables import SETTING_NAMES, RankStanding
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import FAINT, Draw, chart_label, inline_svg, plain_axes
+from podium.report.charts import FAINT, Chart, Draw, chart_label, inline_svg, plain_axes
 from podium.report.colors import PALETTE, seat_colors
 from podium.report.evidence import pack_questions
 from podium.report.grids import Cell, Grid
 from podium.report.page import render_page
+from podium.report.ticks import round_ticks
 
 _MARKERS = dict(zip(METHODS, "osD^", strict=True))
 
@@ -35,6 +36,8 @@ def rank_ranges(
     figure = Figure(figsize=(width_in, height), layout="constrained")
     axes = plain_axes(figure.subplots())
     axes.grid(axis="y", visible=False)
+    room, every = 0.4 * width_in if is_wide else width_in - 0.3, [score.name for score in scores]
+    names = [chart_label(name, room, every) for name in every]
     for row, score in enumerate(scores):
         color = colors.get(score.name, PALETTE[0])
         best, worst = score.rank_range or (row + 1, row + 1)
@@ -45,12 +48,10 @@ def rank_ranges(
         if score.true_rank:
             axes.plot(score.true_rank, row, "o", color=FAINT, markersize=13, fillstyle="none")
         if not is_wide:
-            axes.text(0.55, row - 0.22, chart_label(score.name, width_in - 0.3), in_layout=False)
-    names = [chart_label(score.name, 0.4 * width_in) for score in scores] if is_wide else []
-    axes.set_yticks(range(len(names)), names)
+            axes.text(0.55, row - 0.22, names[row], in_layout=False)
+    axes.set_yticks(range(len(names) * is_wide), names * is_wide)
     axes.set(xlim=(0.5, len(scores) + 0.5), ylim=(len(scores) - 0.5, -0.7), xlabel="Rank")
-    step = math.ceil(len(scores) / (3 * width_in))
-    axes.set_xticks(range(1, len(scores) + 1, step))
+    axes.set_xticks(sorted({1, *round_ticks(1, len(scores), round(3 * width_in))}))
     return figure
 
 
@@ -92,9 +93,15 @@ _MEASURES = {
 def charts(result: RankResult, manifest: Manifest) -> dict[str, Draw]:
     drawn: dict[str, Draw] = {}
     if ranked := [score for score in result.contestants if score.rank]:
-        drawn["ranks"] = partial(rank_ranges, ranked, seat_colors(manifest))
+        key = {"Estimated rank": "dot"} | ({"95% range": "band"} if result.resamples else {})
+        key |= {"True rank": "ring"} if result.truth else {}
+        draw = partial(rank_ranges, ranked, seat_colors(manifest))
+        drawn["ranks"] = Chart(draw, "Each model's rank, where 1 is best", key)
     if result.simulation:
-        drawn["simulation"] = partial(recovery_by_setting, result.simulation)
+        drawn["simulation"] = Chart(
+            partial(recovery_by_setting, result.simulation),
+            "How well each method finds the true order",
+        )
     return drawn
 
 
@@ -133,7 +140,8 @@ def _agreement_grid(result: RankResult) -> Grid:
     def cell(a: int, b: int) -> Cell:
         hint = f"{names[a]} and {names[b]}: {matrix[a][b]:.1%}"
         shade = 0.05 + 1.45 * (matrix[a][b] - low) / spread
-        return Cell() if a == b else Cell(f"{100 * matrix[a][b]:.0f}", shade, hint)
+        text = f"{100 * matrix[a][b]:.0f}"
+        return Cell() if a == b else Cell(text, shade, hint, pair=(names[a], names[b]))
 
     places = range(len(names))
     return Grid(
