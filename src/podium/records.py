@@ -5,10 +5,11 @@ a default, but none may be renamed, and no default may change.
 """
 
 import datetime
+import hashlib
 import re
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, json
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -79,6 +80,13 @@ class Question(Record, frozen=True):
 
 
 _COPY = re.compile(r"([0-9a-f]{16})-[0-9]+")
+
+
+def json_hash(
+    value: object, length: int = 16, order: Literal["deterministic", "sorted"] | None = None
+) -> str:
+    """Runs store these, so a caller's arguments must not change."""
+    return hashlib.sha256(json.encode(value, order=order)).hexdigest()[:length]
 
 
 def content_id(question_id: str) -> str:

@@ -68,6 +68,23 @@ def test_only_what_changed_is_asked_with_the_command_that_a_refusal_gives(serve,
     assert result["contestants"][0]["accuracy"] == 1000 / 1001
 
 
+def test_runs_are_reused_from_as_deep_as_they_are_listed(serve, sums):
+    server, _ = serve(), sums(3)
+    quiz("runs/a/b/c/old")
+    assert quiz("new", reuse="runs").complete and len(questions_sent(server)) == 3
+
+
+def test_a_dry_run_knows_a_limit_under_any_name(serve, sums):
+    serve(), sums(3)
+
+    def cost(params):
+        seat = f"{{model: openai/fake, price: {{input: 1, output: 9}}, params: {params}}}"
+        Path("podium.yaml").write_text(f"contestants: [{seat}]", encoding="utf-8")
+        return podium_command("quiz", "sums.csv", "--dry-run", "--json").json["cost_with_reasoning"]
+
+    assert cost("{max_completion_tokens: 5}") == cost("{max_tokens: 5}") < cost("{max_tokens: 50}")
+
+
 def test_a_run_stands_alone_and_says_what_it_paid(serve, sums):
     server, _ = serve(), sums(10)
     old = quiz("runs/old", PRICED)

@@ -25,6 +25,13 @@ def test_any_callable_can_play(sums):
     assert scores == [("Adder", 4), ("offset", 4), ("lambda", 4)]
 
 
+def test_a_returned_list_keeps_its_letters():
+    rows = [{"question": "Where is the bank?", "answer": "Zürich"}]
+    result = podium.quiz(rows, [lambda category, clue: ["Zürich"]], report=False)
+    assert [row["response"] for row in result.answer_rows()] == ['["Zürich"]']
+    assert result.contestants[0].correct == 1
+
+
 def test_sync_functions_run_side_by_side(sums):
     meeting = threading.Barrier(12, timeout=30)
 

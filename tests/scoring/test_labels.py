@@ -20,6 +20,7 @@ from podium.scoring.scoreboard import Scoreboard
 from podium.stats.tally import Tally
 from tests.support.browser import CHROMIUM, open_page
 from tests.support.duels import by_quality, write_prompts, writer
+from tests.support.fake_embeddings import Embeddings
 from tests.support.in_process import podium_command
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -79,6 +80,26 @@ def test_labels_correct_the_figures_the_winner_and_the_gates():
     assert graded().winner == "poet"
     sheet = Path("run.csv").read_text(encoding="utf-8")
     assert sheet.startswith("id,question,answers,response,correct") and "poet" not in sheet
+
+
+@pytest.mark.slow
+def test_labels_overrule_what_the_grader_says_of_retrieval_and_of_a_grid(serve):
+    """Every reply is right, but the grader takes only those made with retrieval or prompt b."""
+
+    def respond(request):
+        return "Key" if re.search("for reference only|Please", " ".join(request.texts)) else "Yes"
+
+    Embeddings().attach(serve(respond=respond))
+    rows = [{"question": f"What is thing {n}?", "answer": "Key"} for n in range(100)]
+    for name, text in {"a.txt": "{question}", "b.txt": "Please: {question}", "c.md": "Hi."}.items():
+        Path(name).write_text(text, encoding="utf-8")
+    shared = {"n": "all", "report": False}
+    rag = podium.quiz(rows, "openai/a", rag_corpus="c.md", embedder="openai/e", out="r", **shared)
+    grid = podium.quiz(rows, ["openai/a", "openai/b"], prompt=["a.txt", "b.txt"], out="g", **shared)
+    assert rag.retrieval[0].gain == 1 and grid.factors.matters_most == "prompt"
+    (gain,) = labelled(lambda at, row: True, "r")["retrieval"]
+    assert gain["gain"] == pytest.approx(0) and gain["p"] > 0.05
+    assert labelled(lambda at, row: True, "g")["factors"]["matters_most"] is None
 
 
 @pytest.mark.slow

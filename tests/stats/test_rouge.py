@@ -1,7 +1,7 @@
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
-from podium.stats.rouge import rouge2, rouge2_matrix, words
+from podium.stats.rouge import bigrams, f_measure, rouge2_matrix, words
 
 ENGLISH = [
     "The cat sat on the mat, and the cat sat on the hat.",
@@ -11,6 +11,10 @@ ENGLISH = [
     "cat",
     "",
 ]
+
+
+def rouge2(first, second):
+    return f_measure(bigrams(first), bigrams(second))
 
 
 def test_it_matches_rouge_score_on_english():

@@ -1,11 +1,10 @@
 """`podium label`."""
 
 import logging
-import threading
 from contextlib import suppress
 
 from podium.cli.flags import Output
-from podium.cli.output import open_in_browser, print_json
+from podium.cli.output import open_while_serving, print_json
 from podium.cli.running import finish
 from podium.errors import InputError
 from podium.questions.intake import taking_in
@@ -64,6 +63,5 @@ def _serve(sample: Sample, given: Labelling, seed: int) -> None:
         )
         print_line(console(stderr=given.as_json), said, "bold", wrap=False)
         if not given.no_open:
-            # Some browsers keep their caller waiting until they are closed.
-            threading.Thread(target=open_in_browser, args=[server.url], daemon=True).start()
+            open_while_serving(server.url)
         server.serve_forever()

@@ -3,12 +3,18 @@
 import json
 import os
 import sys
+import threading
 import webbrowser
 
 
 def print_json(value: object) -> None:
     """One object, in ASCII, so that it is the same in every locale."""
     print(json.dumps(value, indent=2, allow_nan=False), flush=True)
+
+
+def open_while_serving(url: str) -> None:
+    """Some browsers keep their caller waiting until they are closed."""
+    threading.Thread(target=open_in_browser, args=[url], daemon=True).start()
 
 
 def open_in_browser(url: str) -> None:

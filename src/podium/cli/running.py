@@ -18,7 +18,7 @@ from podium.engine.plan import PLAIN_REPLY_TOKENS, REASONING_REPLY_TOKENS, Plan
 from podium.questions.pictures import place_of
 from podium.questions.tools import shown_calls
 from podium.report import figures
-from podium.report.result import RunResult, total_of
+from podium.report.result import RunResult, lede, total_of
 from podium.report.tables import Heatmap, Table, table_of
 from podium.stats.paired import USUAL_DISAGREEMENT
 from podium.text import count_of, printable
@@ -58,7 +58,6 @@ def finish(result: "RunResult | Scorecard", failed_checks: list[str], *, as_json
     if as_json:
         print_json(result.to_dict())
     else:
-        from podium.report.result import RunResult, lede
         from podium.report.terminal import print_summary
 
         finding = result.finding if result.complete else f"So far: {result.finding}"

@@ -1,13 +1,12 @@
 """The commands that read stored runs: `report`, `export` and `view`."""
 
-import threading
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
 from podium.cli.flags import Output
-from podium.cli.output import open_in_browser, print_json
+from podium.cli.output import open_while_serving, print_json
 from podium.cli.running import finish
 from podium.errors import InputError
 from podium.report.tables import table_of
@@ -106,6 +105,5 @@ def view(given: Viewing) -> None:
         url = viewer.url + (entries[0].link[1:] if len(entries) == 1 else "")
         print_line(out, f"Serving {url} until Ctrl-C.", "bold", wrap=False)
         if not given.no_open:
-            # Some browsers keep their caller waiting until they are closed.
-            threading.Thread(target=open_in_browser, args=[url], daemon=True).start()
+            open_while_serving(url)
         viewer.serve_forever()

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from podium.engine.journal import Journal
 from podium.engine.progress import Progress
-from podium.engine.retries import Attempts, RetryPolicy
+from podium.engine.retries import Attempts, RetryPolicy, with_retries
 from podium.engine.seat import Seat
 from podium.errors import Cause, ModelError, TransientError
 from podium.models.batches import Answer, BatchService, Status
@@ -97,15 +97,10 @@ class Courier:
         batch.settled.set()
 
     async def patiently(self, ask: Callable[[], Awaitable[T]]) -> T:
-        attempts = Attempts(self._policy)
-        while True:
-            try:
-                return await ask()
-            except TransientError as error:
-                if (delay := attempts.next_delay(error, 0.0)) is None:
-                    raise
-                self._progress.retries += 1
-                await asyncio.sleep(delay)
+        def count() -> None:
+            self._progress.retries += 1
+
+        return await with_retries(ask, self._policy, count)
 
     async def _create(self, batch: Batch, lines: Sequence[bytes]) -> None:
         prepared = await self.patiently(partial(self.service.prepare, batch.ticket.tag, lines))

@@ -19,6 +19,8 @@ REPORT_NAME = "report.html"
 SERIES_NAME = "contests.json"
 # With this file in a run, no later command has to repeat --redact.
 REDACTED_MARK = ".redacted"
+# How many folders down a run is looked for.
+DEEPEST_RUN = 4
 _LOCK_NAME = ".lock"
 
 

@@ -93,7 +93,7 @@ def _add(plan: SeatPlan, seat: Seat, request: Request, tokens: int, tier: str) -
     if seat.price is None:
         return
     plain, reasoning = (
-        seat.price.cost(Usage(tokens, min(reply, request.max_tokens or reply)), tier) or 0.0
+        seat.price.cost(Usage(tokens, min(reply, request.output_limit or reply)), tier) or 0.0
         for reply in (PLAIN_REPLY_TOKENS, REASONING_REPLY_TOKENS)
     )
     plan.cost = (plan.cost or 0.0) + plain

@@ -1,14 +1,18 @@
 """When to try a call again, and when to take a model for down."""
 
+import asyncio
 import math
 import random
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from podium.errors import Cause, TransientError
 
 # Jitter only spreads the load. It decides no result, so it is not seeded.
 _jitter = random.Random()
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,3 +71,18 @@ class Attempts:
         doublings = min(self._failures + self._refusals - 1, 16)
         backoff = min(policy.first_delay_s * 2**doublings, policy.longest_delay_s)
         return max(asked * _jitter.uniform(1.0, 1.1), backoff * _jitter.uniform(0.5, 1.0))
+
+
+async def with_retries(
+    call: Callable[[], Awaitable[T]], policy: RetryPolicy, on_retry: Callable[[], object] = bool
+) -> T:
+    """For a call that is harmless to repeat, outside any trial."""
+    attempts = Attempts(policy)
+    while True:
+        try:
+            return await call()
+        except TransientError as error:
+            if (delay := attempts.next_delay(error, 0.0)) is None:
+                raise
+            on_retry()
+            await asyncio.sleep(delay)

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from podium.engine.folder import REDACTED_MARK, is_run, stays_redacted, write_whole
+from podium.engine.folder import DEEPEST_RUN, REDACTED_MARK, is_run, stays_redacted, write_whole
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.engine.schema import JOURNAL_NAME, explain
@@ -40,10 +40,11 @@ _decode_reply = msgspec.json.Decoder(Reply).decode
 
 
 def runs_in(place: Path) -> list[Path]:
-    """The run itself; or those in a folder, and in its folders of contests."""
+    """The run itself, or those below it."""
     if is_run(place):
         return [place]
-    found = (path for depth in ("*", "*/*") for path in place.glob(f"{depth}/{JOURNAL_NAME}"))
+    depths = range(1, DEEPEST_RUN + 1)
+    found = (path for depth in depths for path in place.glob("*/" * depth + JOURNAL_NAME))
     return sorted(path.parent for path in found)
 
 

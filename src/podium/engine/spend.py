@@ -1,6 +1,7 @@
 """What each seat's stored calls used and cost."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from podium.engine.manifest import Manifest
@@ -15,6 +16,12 @@ class Tokens:
     output: int = 0
     cached: int = 0
     reasoning: int = 0
+
+    @classmethod
+    def total(cls, counts: Iterable[object]) -> "Tokens | None":
+        """Of whatever has these fields. None if none was reported."""
+        known = [[getattr(one, part) for part in vars(cls())] for one in counts if one]
+        return cls(*map(sum, zip(*known, strict=True))) if known else None
 
 
 @dataclass

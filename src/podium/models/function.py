@@ -194,13 +194,9 @@ def _item(value: Any) -> Any:
 def _as_text(value: object) -> str:
     if hasattr(value, "item") and not isinstance(value, str):
         value = _item(value)
-    text = (
-        ""
-        if value is None
-        else value
-        if isinstance(value, str)
-        else json.dumps(value, default=_item)
-    )
+    if not isinstance(value, str | None):
+        value = json.dumps(value, default=_item, ensure_ascii=False)
+    text = value or ""
     if len(text) > MOST_REPLY_CHARACTERS:
         raise ValueError(f"the reply is over the limit of {MOST_REPLY_CHARACTERS:,} characters")
     return str(text)

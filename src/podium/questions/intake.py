@@ -1,7 +1,7 @@
 """What holds for every file that one command reads, and what its result must say of them."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -41,6 +41,14 @@ def taking_in(own: Intake) -> Iterator[Intake]:
         yield own
     finally:
         _current.reset(token)
+
+
+def tell(notes: Iterable[str], warnings: Iterable[str] = ()) -> None:
+    """How a file was read."""
+    for note in notes:
+        logger.info(note)
+    for warning in warnings:
+        caution(warning)
 
 
 def caution(text: str) -> None:

@@ -1,6 +1,7 @@
 """How a question is put to a model."""
 
 import difflib
+import itertools
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -283,7 +284,9 @@ def ideal_reply(question: Question, prompt: Prompt, style: Style, *, is_set: boo
 
 
 def lettered(choices: tuple[str, ...]) -> str:
-    return "\n".join(f"{ascii_uppercase[index]}. {text}" for index, text in enumerate(choices))
+    """Another tool's log may have more options than there are letters."""
+    marks = itertools.chain(ascii_uppercase, itertools.count(len(ascii_uppercase) + 1))
+    return "\n".join(f"{mark}. {text}" for mark, text in zip(marks, choices, strict=False))
 
 
 def in_full(question: Question) -> str:

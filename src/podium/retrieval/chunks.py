@@ -1,13 +1,10 @@
 """The texts that can be retrieved: past questions, and pieces of documents that fit an embedder."""
 
-import hashlib
 import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-
-import msgspec
 
 from podium.engine.folder import is_folder
 from podium.errors import InputError
@@ -15,7 +12,7 @@ from podium.models.embedder import Embedder
 from podium.questions import limits
 from podium.questions.documents import read_documents
 from podium.questions.split import Keys, answer_texts, learnt_keys
-from podium.records import Question, Record
+from podium.records import Question, Record, json_hash
 from podium.retrieval.records import Hit
 
 logger = logging.getLogger("podium")
@@ -97,7 +94,7 @@ def distinct(chunks: Iterable[Chunk]) -> list[Chunk]:
 
 
 def fingerprint(chunks: Iterable[Chunk]) -> str:
-    return hashlib.sha256(msgspec.json.encode([chunk.text for chunk in chunks])).hexdigest()[:16]
+    return json_hash([chunk.text for chunk in chunks])
 
 
 def _pieces(text: str, fits: Callable[[str], bool]) -> Iterator[str]:

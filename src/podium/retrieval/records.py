@@ -1,13 +1,10 @@
 """What runs and indexes store about retrieval."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-import msgspec
-
 from podium.engine.reader import JournalReader
-from podium.records import Question, Record
+from podium.records import Question, Record, json_hash
 
 # Ends the name of a seat that retrieves.
 TWIN_SUFFIX = "+rag"
@@ -75,7 +72,7 @@ class RetrievalSetup(Record, frozen=True):
 
     def key(self, question_id: str) -> str:
         """Made from all that decides the texts, so those of another corpus are never found."""
-        digest = hashlib.sha256(msgspec.json.encode(self.fixed)).hexdigest()[:16]
+        digest = json_hash(self.fixed)
         return f"retrieval/{digest}/{question_id}"
 
     def stored(self, journal: JournalReader, question_id: str) -> Retrieved | None:

@@ -15,7 +15,7 @@ from podium.engine.seat import Seat
 from podium.errors import InputError
 from podium.questions import selection
 from podium.questions.encoding import read_text
-from podium.questions.intake import caution, intake, taking_in
+from podium.questions.intake import caution, intake, taking_in, tell
 from podium.questions.reader import QuestionFile
 from podium.questions.split import Sides, Split, split_questions
 from podium.questions.task import QUIZ, Task
@@ -33,10 +33,7 @@ S = TypeVar("S", bound=Settings)
 def load_questions(settings: QuestionSettings, task: Task = QUIZ) -> QuestionFile:
     """The file's questions that pass the filters."""
     read = settings.read(task)
-    for note in read.notes:
-        logger.info(note)
-    for warning in read.warnings:
-        caution(warning)
+    tell(read.notes, read.warnings)
     if intake().is_format_1:
         _caution_if_misread(settings, read)
     questions = read.questions

@@ -1,6 +1,5 @@
 """From the settings and the data to a run's scorers, and whether they need the judge."""
 
-import hashlib
 import logging
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -12,7 +11,7 @@ from podium.errors import InputError
 from podium.models.function import function_name
 from podium.questions.reader import QuestionFile
 from podium.questions.task import Task
-from podium.records import Question
+from podium.records import Question, json_hash
 from podium.runs.inputs import choose_grading, read_prompt
 from podium.scoring.cascade import Grading
 from podium.scoring.checks import Checker, read_schema, row_checks
@@ -47,7 +46,7 @@ class Chosen(NamedTuple):
             scoring.schema,
             scoring.versions,
         )
-        digest = hashlib.sha256(msgspec.json.encode(details)).hexdigest()[:12]
+        digest = json_hash(details, 12)
         return {
             **msgspec.structs.asdict(self.grading),
             "score": [] if scoring.is_plain else list(scoring.scorers),

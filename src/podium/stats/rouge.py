@@ -47,10 +47,6 @@ def f_measure(first: Set[Hashable], second: Set[Hashable]) -> float:
     return 2 * len(first & second) / max(1, len(first) + len(second))
 
 
-def rouge2(first: str, second: str) -> float:
-    return f_measure(bigrams(first), bigrams(second))
-
-
 def overlap_matrix(texts: Sequence[str]) -> Array:
     """ROUGE-2, but ROUGE-1 where a text is one word, and so has no bigram to share."""
     matrix = rouge2_matrix(texts)

@@ -4,8 +4,7 @@ import asyncio
 import logging
 import math
 import re
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec.structs import replace
 
-from podium.engine.retries import Attempts, RetryPolicy
+from podium.engine.retries import RetryPolicy, with_retries
 from podium.errors import Cause, InputError, ModelError, TransientError
 from podium.models.batches import Page, newest_first
 from podium.models.endpoint import Endpoint
@@ -109,7 +108,7 @@ class HostedTuning:
             else:
                 await self._upload("training_file", examples.training)
                 await self._upload("validation_file", examples.validation)
-                await _with_retries(self._create_job)
+                await with_retries(self._create_job, RETRIES)
                 logger.info("Started the job %s.", self._ticket.job)
             return await self._follow()
         finally:
@@ -129,7 +128,7 @@ class HostedTuning:
                 raise NoJobError("The examples are over the limit of 512 MB. Lower -n.")
             name = f"{self._name}-{role.removesuffix('_file')}.jsonl"
             send = partial(self._client.upload, "/files", name, data, purpose="fine-tune")
-            self._note(**{role: _read(await _with_retries(send), _File).id})
+            self._note(**{role: _read(await with_retries(send, RETRIES), _File).id})
         # Azure refuses a job whose files it has not finished reading.
         async for _ in _now_and_then():
             file = await self._get(f"/files/{_segment(getattr(self._ticket, role))}", _File)
@@ -223,18 +222,7 @@ class HostedTuning:
         async def get() -> T:
             return _read(await self._client.get(path, **query), kind)
 
-        return await _with_retries(get, policy)
-
-
-async def _with_retries(call: Callable[[], Awaitable[T]], policy: RetryPolicy | None = None) -> T:
-    attempts, began = Attempts(policy or RETRIES), time.monotonic()
-    while True:
-        try:
-            return await call()
-        except TransientError as error:
-            if (delay := attempts.next_delay(error, began)) is None:
-                raise
-            await asyncio.sleep(delay)
+        return await with_retries(get, policy or RETRIES)
 
 
 async def _now_and_then() -> AsyncIterator[int]:

@@ -1,13 +1,12 @@
 """What is kept about a tuned model. Users own these files, so every later version opens them."""
 
 import datetime
-import hashlib
 from typing import Any
 
 import msgspec
 
 from podium.models.base import ModelInfo
-from podium.records import Record
+from podium.records import Record, json_hash
 
 FORMAT_VERSION = 1
 # Of an hf/ base. Other parameters count only when the result plays.
@@ -52,7 +51,7 @@ class Task(Record, frozen=True):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()[:12]
+        return json_hash(self, 12, order="sorted")
 
 
 class Loss(Record, frozen=True):

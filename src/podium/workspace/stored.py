@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from podium.engine.folder import (
+    DEEPEST_RUN,
     REDACTED_MARK,
     SERIES_NAME,
     is_folder,
@@ -27,7 +28,6 @@ from podium.runs.spec import ContestSpec
 from podium.workspace.scorecard import Column
 
 SERIES_FORMAT = 1
-_DEEPEST = 4
 
 
 class Series(Record, frozen=True):
@@ -100,7 +100,7 @@ def page_of(run: StoredRun, *, redact: bool) -> tuple[RunResult, str]:
         return result, run.spec.page().render_report(result, journal, redact=redact)
 
 
-def runs_in(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
+def runs_in(folder: Path, depth: int = DEEPEST_RUN) -> Iterator[Path]:
     """The folder itself if it is a run, or else those below it. Links are not followed."""
     # One folder that cannot be read must not hide the others.
     series = None

@@ -208,6 +208,8 @@ def test_a_run_with_tools_is_refused_as_a_file_with_tools_is(serve):
     for source, models in ((played.run, ()), (rows, TWO)):
         with pytest.raises(podium.InputError, match="has tools, and a duel judges text"):
             podium.duel(source, models, judge=by_quality, report=False)
+    with pytest.raises(podium.InputError, match="has tools, and a ranking compares text"):
+        podium.rank(played.run, report=False)
 
 
 def test_an_application_is_not_given_its_rows_checks():

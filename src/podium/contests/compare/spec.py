@@ -1,6 +1,5 @@
 """A comparison's settings, and how other tools' results become one."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -22,6 +21,7 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.errors import InputError
 from podium.questions.intake import caution
+from podium.records import json_hash
 from podium.runs.spec import ContestSpec, Prepared, Stage
 from podium.scoring.decision import Baseline
 from podium.scoring.scoreboard import MOST_COMPARED
@@ -160,7 +160,7 @@ class Spec(ContestSpec[CompareSettings, CompareResult | VotesResult]):
         setup = msgspec.structs.replace(
             setup, baseline=Baseline.among(names, settings.baseline, settings.margin)
         )
-        digest = hashlib.sha256(msgspec.json.encode([names, items])).hexdigest()[:16]
+        digest = json_hash([names, items])
         return Prepared([], items, setup, {"answers": digest})
 
     def build(self, stage: Stage) -> _NoCalls:

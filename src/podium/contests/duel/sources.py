@@ -15,7 +15,7 @@ from podium.errors import InputError
 from podium.models.reasoning import with_reasoning_apart
 from podium.questions.answer_columns import KEY_NAMES, AnswerRow, answer_text, answers_in
 from podium.questions.columns import NAMES, layout_error, plain_name
-from podium.questions.intake import caution, intake
+from podium.questions.intake import caution, intake, tell
 from podium.questions.saved_answers import read_saved_answers
 from podium.questions.sheets import Sheet
 from podium.questions.task import Task
@@ -82,8 +82,7 @@ def has_a_row_for_each_reply(table: Sheet, columns: dict[str, Any]) -> bool:
 def from_long_table(file: Any, columns: dict[str, Any], sheet: str | None) -> Given:
     task = Task("eval", needs_key=False, sends_all=True)
     found = read_saved_answers(file, columns=columns, sheet=sheet, task=task)
-    for note in found.notes:
-        logger.info(note)
+    tell(found.notes)
     if nameless := [one.question.row for one in found.answers if not one.contestant]:
         raise InputError(f"{found.name}, row {nameless[0]:,}: the model is empty.")
     return _by_question(found.name, found.answers)
@@ -99,10 +98,7 @@ def from_wide_table(table: Sheet, columns: dict[str, Any]) -> Given:
     if len(found.models) < 2 or not all(row.prompt for row in found.rows):
         problem = "has no prompts with replies of two models, and -m names none to ask"
         raise layout_error(table, problem, "--columns question=NAME,models=NAME+NAME")
-    for note in table.notes:
-        logger.info(note)
-    for warning in found.warnings:
-        caution(warning)
+    tell(table.notes, found.warnings)
     groups = {number: str(members[0]) for members in found.groups for number in members}
     free = {at for at, name in enumerate(table.columns) if name not in found.models}
     about = [

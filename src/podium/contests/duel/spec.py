@@ -1,6 +1,5 @@
 """A duel's settings, and how prompts or replies, models and a judge become one."""
 
-import hashlib
 import importlib
 import logging
 from collections.abc import Sequence
@@ -8,7 +7,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
-import msgspec
 from msgspec.structs import replace
 
 from podium.contests.duel import sources
@@ -24,11 +22,12 @@ from podium.errors import InputError
 from podium.models.base import Application
 from podium.questions import prompts, selection
 from podium.questions.columns import ROLES
-from podium.questions.intake import caution, intake
+from podium.questions.intake import caution, intake, tell
 from podium.questions.prompts import Prompt, Prompts
 from podium.questions.reader import read_questions
 from podium.questions.sheets import read_sheet
 from podium.questions.task import Task
+from podium.records import json_hash
 from podium.runs.inputs import read_prompt
 from podium.runs.spec import ContestSpec, Prepared, Stage
 from podium.scoring.decision import DEFAULT_MARGIN, Baseline
@@ -170,7 +169,7 @@ class Spec(ContestSpec[DuelSettings, DuelResult]):
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="deterministic")).hexdigest()[:16]
+    return json_hash(value, order="deterministic")
 
 
 def _given(settings: DuelSettings, lineup: Lineup) -> sources.Given | None:
@@ -198,7 +197,7 @@ def _chosen(
     given: sources.Given, settings: DuelSettings, lineup: Lineup
 ) -> tuple[sources.Given, list[Seat]]:
     """-m chooses among those who replied. They are seated only if they are to judge."""
-    flags = {"prompt": settings.prompt, **vars(settings.defaults)}
+    flags = {"prompt": settings.prompt, **vars(settings.defaults), "raw": settings.raw or None}
     if useless := [name for name, value in flags.items() if value not in (None, {})]:
         raise InputError(
             f"--{useless[0].replace('_', '-')} has no effect: {given.name} has the replies."
@@ -236,10 +235,7 @@ def _prompts(settings: DuelSettings, seats: Sequence[Seat]) -> tuple[str, list[R
         settings.file, columns=settings.columns, sheet=settings.sheet, seed=settings.seed, task=task
     )
     assert read.layout, "It comes from a table."
-    for note in read.notes:
-        logger.info(note)
-    for warning in read.warnings:
-        caution(warning)
+    tell(read.notes, read.warnings)
     if key := read.columns.get("answer"):
         logger.info(
             f"The judge is shown {key!r} as a reference; --columns answer=none leaves it out."

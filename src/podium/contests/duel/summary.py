@@ -154,13 +154,10 @@ def _judge(
                     for_first.append(look.side == "a")
                     for_longer += [(look.side == "a") == (excess > 0)] * bool(excess)
     own = [spend for (role, _), spend in spends.items() if role == "judge"]
-    counted = [vars(spend.tokens) for spend in own if spend.tokens]
     return DuelJudge(
         manifest.judge.name if manifest.judge else PEERS,
         sum(spend.calls for spend in own),
-        Tokens(**{part: sum(one[part] for one in counted) for part in counted[0]})
-        if counted
-        else None,
+        Tokens.total(spend.tokens for spend in own),
         total_of(spend.cost for spend in own),
         bool(own) and all(spend.local for spend in own),
         fmean(for_first) if for_first else None,

@@ -1,11 +1,9 @@
 """A grading's settings, and how a file of saved answers, or a run's replies, become one."""
 
-import hashlib
 import logging
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from podium.contests.grading import audit
@@ -16,10 +14,10 @@ from podium.engine.folder import is_folder
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.errors import InputError
-from podium.questions.intake import caution, intake
+from podium.questions.intake import caution, intake, tell
 from podium.questions.saved_answers import SAVED_ROLES, read_saved_answers
 from podium.questions.task import Task
-from podium.records import Question, SavedAnswer, Score
+from podium.records import Question, SavedAnswer, Score, json_hash
 from podium.runs.registry import spec_of
 from podium.runs.scorers import choose_scorers, names_a_scorer, scorer_of_file, task_for
 from podium.runs.spec import ContestSpec, Notice, Prepared, SavedRun, Stage
@@ -130,7 +128,7 @@ class Spec(ContestSpec[GradeSettings, GradingResult]):
         )
         ungrouped = [replace(a, question=replace(a.question, group="")) for a in answers]
         resolved = {
-            "answers": hashlib.sha256(msgspec.json.encode(ungrouped)).hexdigest()[:16],
+            "answers": json_hash(ungrouped),
             "keeps_verdicts": keeps_verdicts,
             **chosen._replace(grading=grading).resolved(),
         }
@@ -202,10 +200,7 @@ def _with_usual_fields(question: Question) -> Question:
 def _read_file(source: str, settings: GradeSettings, task: Task) -> _Source:
     found = read_saved_answers(source, columns=settings.columns, sheet=settings.sheet, task=task)
     read, answers = found.read, found.answers
-    for note in found.notes:
-        logger.info(note)
-    for warning in read.warnings:
-        caution(warning)
+    tell(found.notes, read.warnings)
     if (read.layout and read.layout.checks) or any(one not in SCORERS for one in settings.score):
         whole = read.with_fields([answer.question for answer in answers])
         answers = [replace(a, question=q) for a, q in zip(answers, whole, strict=True)]

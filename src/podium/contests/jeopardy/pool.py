@@ -10,7 +10,7 @@ from podium.contests.jeopardy.log import GameLog
 from podium.contests.jeopardy.logs import read_log, redacted, stored_games
 from podium.contests.jeopardy.standings import GameStats
 from podium.contests.jeopardy.tables import csv_rows
-from podium.engine.folder import is_folder
+from podium.engine.folder import is_folder, is_run
 from podium.engine.reader import read_journal
 from podium.engine.schema import JOURNAL_NAME
 from podium.errors import InputError
@@ -56,7 +56,7 @@ def _went_on_as(log: GameLog, later: GameLog) -> bool:
 
 def write_stats(stats: GameStats, sources: Sequence[Path], out: Path | None) -> Path:
     """Outside a run's own folder, a file that is there already is kept unless `out` names it."""
-    is_one_run = len(sources) == 1 and _is_run(sources[0])
+    is_one_run = len(sources) == 1 and is_run(sources[0])
     path = out or (sources[0] / "stats.csv" if is_one_run else unused_path(Path(), "stats"))
     if not path.name or is_folder(path):
         raise InputError(f"--out names the CSV file to write, and {path} is a folder.")
@@ -66,12 +66,8 @@ def write_stats(stats: GameStats, sources: Sequence[Path], out: Path | None) -> 
     return path
 
 
-def _is_run(path: Path) -> bool:
-    return is_folder(path) and (path / JOURNAL_NAME).is_file()
-
-
 def _games_in(source: Path) -> list[GameLog]:
-    if not _is_run(source):
+    if not is_run(source):
         # A shared run may come without its journal.
         folder = source / "games" if is_folder(source / "games") else source
         files = sorted(folder.glob("*.json")) if is_folder(source) else [source]

@@ -208,7 +208,6 @@ def _seat_stats(name: str, games: gaps.Appearances) -> SeatStats:
         total.update(count)
     exact = figures(lambda key: np.array(total[key], dtype=float))
     causes = {key[10:]: n for key, n in sorted(total.items()) if key.startswith("no answer ")}
-    tokens = [player.tokens for player in players if player.tokens]
     return SeatStats(
         name=name,
         model=players[0].model,
@@ -223,9 +222,7 @@ def _seat_stats(name: str, games: gaps.Appearances) -> SeatStats:
         wagers_unreadable=total["wagers unreadable"],
         no_answer=sum(causes.values()),
         failed=sum(player.failed for player in players),
-        tokens=Tokens(*(sum(getattr(t, part) for t in tokens) for part in vars(Tokens())))
-        if tokens
-        else None,
+        tokens=Tokens.total(player.tokens for player in players),
         cost=total_of(player.cost for player in players),
         local=all(player.local for player in players),
         no_answer_causes=causes,

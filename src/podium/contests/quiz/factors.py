@@ -75,7 +75,9 @@ def factors_of(seats: Sequence[SeatRecord], board: Scoreboard) -> Factors | None
     }
     shares = {seat: board.tallies[seat].shares() for seat in levels}
     asked = [q for q in next(iter(shares.values())) if all(q in own for own in shares.values())]
-    if math.prod(sizes.values()) != len(levels) or board.stopped_early or not asked:
+    # Effects come from the grader's scores, which a race biases and labels overrule.
+    is_fair = not (board.stopped_early or board.correction.shifts)
+    if math.prod(sizes.values()) != len(levels) or not (is_fair and asked):
         return Factors(levels, {}, None)
 
     def leads(name: str) -> list[float]:

@@ -114,7 +114,7 @@ class QuizResult(LabelledResult):
             spends.append(
                 SpendRow(f"{seat.version} (tuning, earlier)", None, seat.cost, seat.local)
             )
-        gains = [gains_table(self.retrieval)] if self.retrieval else []
+        gains = [gains_table(self.retrieval)] if self.retrieval and self.withheld != LISTS else []
         pairs = (
             [accuracy_pairs_table(self.pairs, self.repeated, self.groups, self.partial)]
             if self.pairs and self.withheld != LISTS

@@ -93,7 +93,8 @@ def retrieval_gains(
     for name, retrieval in setup.retrieval.items():
         plain = name.removesuffix(TWIN_SUFFIX)
         # A twin sits after its plain seat, so the pair holds the loss.
-        pair = next(pair for pair in pairs if (pair.a, pair.b) == (plain, name)).reversed()
+        pair = next(pair for pair in pairs if (pair.a, pair.b) == (plain, name))
+        pair = pair.at_best_known().reversed()
         found = [(q, one) for q in questions if (one := retrieval.stored(journal, q.id))]
         helped = sum(holds_answer(one.hits, question) for question, one in found)
         yield RetrievalGain(

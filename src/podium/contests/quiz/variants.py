@@ -1,6 +1,5 @@
 """Prompts and parameters as contestants: they multiply each model's seat."""
 
-import hashlib
 import itertools
 import json
 import logging
@@ -10,12 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from podium.engine.seat import Seat
 from podium.errors import InputError
 from podium.models.base import APPLICATION_ARGUMENTS, Application
 from podium.questions.prompts import Prompts
+from podium.records import json_hash
 from podium.seats.lineup import Lineup
 from podium.settings.config import SeatConfig
 
@@ -59,7 +57,7 @@ def _value(text: str) -> Any:
 
 
 def digest_of(wording: Prompts) -> str:
-    return hashlib.sha256(msgspec.json.encode(wording)).hexdigest()[:12]
+    return json_hash(wording, 12)
 
 
 def with_variants(

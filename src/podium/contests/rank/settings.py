@@ -22,7 +22,6 @@ from podium.settings import shared
 from podium.settings.base import Group, Settings, setting, switch
 from podium.settings.shared import FREE, GROWS, RunSettings, SeatSettings, column_roles
 
-BUILT_IN_EVALUATORS = MEASURES
 MOST_SIMULATED_MODELS, MOST_SIMULATED_PROMPTS = 50, 5000
 _ROLES = tuple(dict.fromkeys([*ANSWER_ROLES, *PROMPT_ROLES]))
 # Settings that only mean something beside another.
@@ -37,7 +36,7 @@ Given: TypeAlias = Any
 def _evaluator(value: Any) -> Any:
     if callable(value):
         return triplets.measure_of(value) or value
-    if value is None or value in BUILT_IN_EVALUATORS or (isinstance(value, str) and ":" in value):
+    if value is None or value in MEASURES or (isinstance(value, str) and ":" in value):
         return value
     raise ValueError("should be equality, rouge, overlap or module:function")
 
@@ -160,7 +159,7 @@ class RankSettings(RunSettings, SeatSettings, _Source):
                 raise InputError(f"{self.flags_of(name)[0]} needs --{needed}.")
         if self.method and self.method not in TRIPLET_METHODS:
             # The majority of equal answers, or of bigrams, is a choice worth having.
-            is_usable = self.method == "majority" and self.evaluator in BUILT_IN_EVALUATORS
+            is_usable = self.method == "majority" and self.evaluator in MEASURES
             if self.noise or (self.evaluator and not is_usable):
                 flag = "--noise" if self.noise else "That --evaluator"
                 raise InputError(f"{flag} is for --method full or greedy, not {self.method}.")
@@ -191,7 +190,7 @@ class RankSettings(RunSettings, SeatSettings, _Source):
         return function_name(self.evaluator) if callable(self.evaluator) else self.evaluator
 
     def own_evaluator(self) -> triplets.Evaluator | None:
-        if self.evaluator is None or self.evaluator in BUILT_IN_EVALUATORS:
+        if self.evaluator is None or self.evaluator in MEASURES:
             return None
         return self.evaluator if callable(self.evaluator) else load_evaluator(self.evaluator)
 

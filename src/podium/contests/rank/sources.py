@@ -1,6 +1,5 @@
 """Finds answers that exist already: in a file, in memory, in a run, or by simulation."""
 
-import logging
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -21,10 +20,9 @@ from podium.questions.answer_columns import (
     answer_columns_of,
     read_answer_columns,
 )
+from podium.questions.intake import tell
 from podium.records import Question, Reply, SavedAnswer
 from podium.runs.registry import kinds_that_ask_questions, spec_of
-
-logger = logging.getLogger("podium")
 
 _OPTION = re.compile(r"\n[A-Z]\. ")
 
@@ -56,8 +54,7 @@ def read_source(source: Any, settings: RankSettings) -> Source:
             "Answers are a file's or a run's path, a pandas frame, or a dict with a list for "
             f"each model; not {type(source).__name__}."
         )
-    for note in answers.notes:
-        logger.info(note)
+    tell(answers.notes)
     return Source(answers, "table", limits=Limits(groups=answers.groups))
 
 
@@ -109,6 +106,10 @@ def _with_options(row: AnswerRow) -> Question:
 
 def _read_graded(journal: JournalReader, manifest: Manifest, stored: list[SavedAnswer]) -> Source:
     """The run's verdicts play no part in the ranking. They are what it is compared with."""
+    if any(one.question.tools for one in stored):
+        raise InputError(
+            f"{journal.folder} has tools, and a ranking compares text. Use podium compare."
+        )
     firsts = (one for one in stored if not one.repeat)
     replies = {(a.question.id, a.contestant): Reply(a.response, ending=a.ending) for a in firsts}
     asked = {question for question, _ in replies}

@@ -1,6 +1,5 @@
 """How answers, or prompts and models, become a ranking."""
 
-import hashlib
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,11 +15,11 @@ from podium.contests.rank.collecting import Collect, collected_answers
 from podium.contests.rank.replies import comparable
 from podium.contests.rank.result import RankResult
 from podium.contests.rank.settings import (
-    BUILT_IN_EVALUATORS,
     RankSettings,
     load_evaluator,
 )
 from podium.contests.rank.setup import Choices, RankSetup
+from podium.contests.rank.similarity import MEASURES
 from podium.contests.rank.sources import Source, read_source
 from podium.contests.rank.suggestions import write_label_sheet
 from podium.contests.rank.summary import summarize, with_calls
@@ -30,10 +29,11 @@ from podium.engine.reader import JournalReader
 from podium.errors import InputError
 from podium.questions import selection
 from podium.questions.answer_columns import AnswerColumns, AnswerRow
+from podium.questions.intake import tell
 from podium.questions.prompt_files import read_prompts
 from podium.questions.prompts import CHOICE, PLAIN, Prompt, Prompts, in_full
 from podium.questions.ranking_files import read_labels, read_truth
-from podium.records import Question, Record, Reply
+from podium.records import Question, Record, Reply, json_hash
 from podium.runs.registry import kinds_that_ask_questions, spec_of
 from podium.runs.spec import ContestSpec, Prepared, Stage
 from podium.seats.lineup import Lineup
@@ -79,7 +79,7 @@ class Spec(ContestSpec[RankSettings, RankResult]):
             )
         given, setup = _rank_existing(settings)
         # What is ranked, so that a run from before replies were kept can go on.
-        ranked = _digest([given.models, [changed(row, replies=()) for row in given.rows]])
+        ranked = json_hash([given.models, [changed(row, replies=()) for row in given.rows]])
         return Prepared([], given.rows, setup, {"answers": ranked, "n": None})
 
     def reopen(self, journal: JournalReader) -> tuple[Sequence[Record], Manifest]:
@@ -94,7 +94,7 @@ class Spec(ContestSpec[RankSettings, RankResult]):
     def build(self, stage: Stage) -> Collect:
         setup, evaluator = stage.manifest.read_setup(RankSetup), stage.carried
         name = setup.choices.evaluator
-        if setup.prompts and name not in (None, *BUILT_IN_EVALUATORS) and not evaluator:
+        if setup.prompts and name not in (None, *MEASURES) and not evaluator:
             if ":" not in str(name):
                 raise InputError(
                     f"The evaluator {name} was given from Python. To continue this run, "
@@ -118,7 +118,7 @@ class Spec(ContestSpec[RankSettings, RankResult]):
             return summarize(journal.folder, setup)
         if setup.analysis is None:
             # The run was cut short. Reading a run never calls the user's code.
-            if setup.choices.evaluator not in (None, *BUILT_IN_EVALUATORS):
+            if setup.choices.evaluator not in (None, *MEASURES):
                 setup = changed(setup, choices=changed(setup.choices, evaluator=None))
             setup = _rank_collected(journal, manifest, setup, None)
         return with_calls(summarize(journal.folder, setup), journal, manifest)
@@ -175,8 +175,7 @@ def _rank_existing(settings: RankSettings) -> tuple[AnswerColumns, RankSetup]:
 
 def _prepare_collecting(settings: RankSettings, lineup: Lineup) -> Prepared:
     read = read_prompts(settings.prompts, settings.columns, settings.sheet)
-    for note in read.notes:
-        logger.info(note)
+    tell(read.notes)
     questions = selection.sample(read.questions, settings.n or len(read.questions), settings.seed)
     names = lineup.seat_names(settings.models)
     check_shape(names, len(questions))
@@ -192,7 +191,7 @@ def _prepare_collecting(settings: RankSettings, lineup: Lineup) -> Prepared:
         notes=tuple(map(well_formed, read.warnings)),
     )
     # With their rows, since labels go by those.
-    asked = _digest([changed(question, group="") for question in read.questions])
+    asked = json_hash([changed(question, group="") for question in read.questions])
     return Prepared(seats, questions, setup, {"questions": asked, "n": len(questions)}, evaluator)
 
 
@@ -274,7 +273,7 @@ def _with_label_sheet(
     again = shell_command("podium", "rank", str(journal.folder), "--labels", str(path))
     if setup.choices.method:
         again += f" --method {setup.choices.method}"
-    if setup.choices.evaluator in BUILT_IN_EVALUATORS:
+    if setup.choices.evaluator in MEASURES:
         again += f" --evaluator {setup.choices.evaluator}"
     logger.info(f"Write each row's right answer under `label` in {path}, then run: {again}")
     return changed(setup, label_sheet=path.name)
@@ -282,7 +281,3 @@ def _with_label_sheet(
 
 def _with_setup(manifest: Manifest, setup: RankSetup) -> Manifest:
     return changed(manifest, setup=msgspec.to_builtins(setup))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]

@@ -1,6 +1,6 @@
 """Turns what a ranking found, and what its calls cost, into the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from podium.engine.reader import JournalReader
 from podium.engine.spend import spend_by_seat
 from podium.report.cautions import Replies, with_cause
 from podium.report.result import cut_off_warnings, failure_warnings, total_of
-from podium.text import count_of, listed
+from podium.text import listed_briefly
 
 _MOST_NAMED = 3
 
@@ -107,7 +107,9 @@ def _finding(found: Analysis | None) -> str:
     leader, tied = found.places[0].name, found.tied_with_leader
     lead = f"{leader} ranks first" if found.is_discrete else f"{leader} is closest to the consensus"
     if tied:
-        return f"{lead}, but it cannot be told apart from {_some(tied)}."
+        return (
+            f"{lead}, but it cannot be told apart from {listed_briefly(list(tied), _MOST_NAMED)}."
+        )
     if not found.is_discrete:
         return f"{lead}, which need not make it the best."
     if not found.resamples:
@@ -115,9 +117,3 @@ def _finding(found: Analysis | None) -> str:
     if found.winner is None:
         return f"{lead}, but see the warnings before you trust that."
     return f"{lead}, and its lead holds when the prompts are resampled."
-
-
-def _some(names: Sequence[str]) -> str:
-    if len(names) <= _MOST_NAMED:
-        return listed(list(names))
-    return listed([*names[: _MOST_NAMED - 1], count_of(len(names) - _MOST_NAMED + 1, "other")])
