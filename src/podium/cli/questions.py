@@ -4,9 +4,11 @@ import logging
 
 from podium.cli.flags import Output
 from podium.cli.output import print_json
+from podium.errors import InputError
 from podium.questions.intake import taking_in
 from podium.questions.prompts import other_turns
 from podium.questions.reader import QuestionFile
+from podium.questions.task import Task
 from podium.records import Question
 from podium.report.terminal import console, print_line
 from podium.scoring.rows import parts_of
@@ -24,7 +26,7 @@ class Showing(Output):
 def questions(settings: ReadSettings, pictures: PictureSettings, how: Showing) -> None:
     with taking_in(intake_for(settings)) as intake:
         intake.album.is_open = bool(pictures.images)
-        read = settings.read()
+        read = _read(settings)
     if how.as_json:
         print_json(_as_json(read) | {"warnings": [*intake.cautions, *read.warnings]})
     else:
@@ -37,6 +39,19 @@ def questions(settings: ReadSettings, pictures: PictureSettings, how: Showing) -
         logger.info(note)
     for warning in filter(None, [*read.warnings, read.date_problem]):
         logger.warning(warning)
+
+
+def _read(settings: ReadSettings) -> QuestionFile:
+    """As the quiz does; or as eval does, which needs no usual names."""
+    try:
+        return settings.read()
+    except InputError as refusal:
+        try:
+            read = settings.read(Task("eval"))
+        except InputError:
+            raise refusal from None
+    read.notes.append("This is how podium eval reads it. The quiz would need --columns.")
+    return read
 
 
 def _as_json(read: QuestionFile) -> dict[str, object]:

@@ -195,6 +195,8 @@ def _find_unnamed(layout: Layout, given: Mapping[str, str], task: Task, named: l
         prose = [
             at for at in left() if layout.share_in(at, lambda text: len(text.split()) > 2) > 0.5
         ]
+        # Text and then objects is extraction. The other way round, either could be the input.
+        prose[1:] = [at for at in prose[1:] if layout.share_in(at, _is_an_object) <= 0.5]
         places["question"] = tuple(prose) if len(prose) == 1 else ()
     if places.get("answer") or "answer" in given or layout.replies or not places.get("question"):
         return
@@ -208,6 +210,8 @@ def _find_unnamed(layout: Layout, given: Mapping[str, str], task: Task, named: l
     keys = [at for at in left() if is_named_as_labels(columns[at])] or left()
     keys = [at for at in keys if at == keys[0] or not _gives_away(layout, at, keys[0])]
     if len(keys) > 1:
+        # A key's values tend to come again, and a running number's never do.
+        keys.sort(key=lambda at: len({text_of(row.cells[at]) for row in layout.sample_rows()}))
         raise _rival_keys(layout, keys)
     # A header that is among its own values is a row of data, and a list of ids is no key either.
     if keys and not (

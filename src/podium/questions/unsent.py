@@ -89,8 +89,11 @@ def warn_of_raw_keys(
     if any(q.choices[0].startswith('{"') for q in questions if q.choices):
         _objects(layout, "choices", "")
     # A task that wants JSON says so.
-    asked = (*task.templates, questions[0].text, questions[0].context)
-    if shape == "json" and not (task.shape or any("json" in text.lower() for text in asked)):
+    key = layout.name("answer").lower()
+    asked = (*task.templates, questions[0].text, questions[0].context, key)
+    # A benchmark's "answer" may be an object that holds the answer; "expected" is what is wanted.
+    is_meant = task.shape or (task.reading == "eval" and "answer" not in key)
+    if shape == "json" and not (is_meant or any("json" in text.lower() for text in asked)):
         _objects(layout, "answer", " If the models are to write JSON, add --score json.")
 
 

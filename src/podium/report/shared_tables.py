@@ -72,7 +72,9 @@ def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], 
     return replace(table, fold=f"Real gaps: {real:,} of {len(pairs):,} pairs.")
 
 
-def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
+def spend_table(
+    rows: Sequence[SpendRow], judge: JudgeSpend | None, *, shows_latency: bool = True
+) -> Table:
     untimed = [row.name for row in rows if row.tokens and row.latency is None]
     if judge:
         rows = [*rows, SpendRow(f"{judge.name} (judge)", judge.tokens, judge.cost, judge.local)]
@@ -101,7 +103,7 @@ def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
         for timing, note in _TIMING_NOTES.items()
         if (names := [row.name for row in rows if row.timing == timing and row.name in timed])
     ]
-    if untimed:
+    if untimed and shows_latency:
         notes.append(f"Latency was not measured for {listed_briefly(untimed)}.")
     if unknown := [row.name for row in rows if row.cost is None]:
         notes.append(

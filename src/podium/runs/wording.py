@@ -28,6 +28,7 @@ _TEMPLATES = {
     "exact": f"{_INPUT}\n\nReply with the answer alone.",
     "code": f"{_INPUT}\n\nWrite this in Python. Reply with the whole function, in one code block.",
 }
+_TRUTH, _A_NUMBER = "<true or false>", "<a number>"
 _LONGEST_FORM = 4000
 _NAMES_ARE_DATA = 100
 
@@ -94,6 +95,8 @@ def _form_of(read: QuestionFile) -> str:
     """The fields that the keys have between them, and none of their values."""
     keys = [unpack(question.answers[0]) for question in read.questions if question.answers]
     form = json.dumps(_merged(keys), ensure_ascii=False)
+    # In quotes, a type's name would ask for a string.
+    form = form.replace(f'"{_TRUTH}"', _TRUTH).replace(f'"{_A_NUMBER}"', _A_NUMBER)
     return form if len(form) <= _LONGEST_FORM and form != '"..."' else ""
 
 
@@ -113,5 +116,5 @@ def _merged(cells: Sequence[Cell]) -> Any:
         return [_merged([item for one in lists for item in one])]
     texts = {cell for cell in cells if isinstance(cell, str) and cell}
     if texts and texts <= {"true", "false"}:
-        return "true or false"
-    return "a number" if texts and all(map(NUMBER.fullmatch, texts)) else "..."
+        return _TRUTH
+    return _A_NUMBER if texts and all(map(NUMBER.fullmatch, texts)) else "..."

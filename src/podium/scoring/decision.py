@@ -196,6 +196,8 @@ def decide(
     )
     if board.withheld:
         verdicts = dict.fromkeys(names, "undecided")
+    if _scores_nothing(board, baseline.name, margin):
+        verdicts |= {name: "undecided" for name in names if _scores_nothing(board, name, margin)}
     challengers = []
     for name, met in meetings.items():
         level = level_for(len(names))
@@ -260,7 +262,18 @@ def conclude(
         return standings.finding + _cheapest_of(standings.tied, upkeep), None
     decision = decide(board, baseline, upkeep, raced)
     finding = decision.finding() + board.basis()
+    if not decision.recommended and _scores_nothing(board, baseline.name, baseline.margin):
+        finding = (
+            f"No recommendation: {baseline.name} scores {in_points(baseline.margin)} at most, so "
+            "even a model that is never right would pass. Check the prompt, the key and the scorer."
+        )
     return board.withheld or (by_labels(finding) if board.correction.shifts else finding), decision
+
+
+def _scores_nothing(board: Scoreboard, name: str, margin: float) -> bool:
+    corrected = board.corrected(name)
+    score = corrected.score if corrected else board.tallies[name].accuracy
+    return score is not None and score <= margin
 
 
 def _cheapest_of(tied: Sequence[str], upkeep: Mapping[str, Upkeep]) -> str:

@@ -66,6 +66,15 @@ def test_nothing_is_recommended_without_proof_and_a_saving(other, recommended, w
     assert result.decision.recommended == recommended and words in result.finding
 
 
+def test_matching_a_baseline_that_is_never_right_earns_nothing():
+    seats = {"big": ([0] * 1000, 0.01, 2), "tiny": ([0] * 1000, 0.001, 1)}
+    result = podium.compare(priced(**seats), baseline="big", report=False)
+    assert result.decision.recommended is None and result.decision.undecided == ["tiny"]
+    assert result.finding.startswith("No recommendation: big scores 2 points at most")
+    result = podium.compare(priced(**seats, mid=(USUAL, 0.005, 1)), baseline="big", report=False)
+    assert result.decision.recommended == "mid"
+
+
 def test_a_few_equal_answers_prove_nothing():
     result = podium.compare(long_table({"a": STRONG, "b": STRONG}), baseline="a", report=False)
     assert result.decision.undecided == ["b"]

@@ -143,6 +143,28 @@ def test_unusual_names_are_taken_only_where_nothing_else_could_be_meant():
         evaluate([row | {"stars": row["id"] % 3} for row in rows], [lambda prompt: "aaa"])
 
 
+def test_text_and_then_objects_is_extraction_and_types_are_not_quoted(serve):
+    server = serve()
+    rows = [
+        {"Email body": f"Please book {n} seats", "Wanted": json.dumps({"seats": n, "vip": False})}
+        for n in range(3)
+    ]
+    result = evaluate(rows, "openai/fake")
+    assert result.scorer == "json" and not any("objects" in text for text in result.warnings)
+    assert '{"seats": <a number>, "vip": <true or false>}' in asked(server)[0].texts[-1]
+    Path("mail.json").write_text(json.dumps(rows), encoding="utf-8")
+    shown = podium_command("questions", "mail.json", "--json").json
+    assert shown["columns"] == {"question": "Email body", "answer": "Wanted"}
+    with pytest.raises(InputError, match="recognised as the question"):
+        evaluate([dict(reversed(row.items())) for row in rows], "openai/fake")
+
+
+def test_the_likeliest_key_is_offered_first():
+    rows = [{"Claim": n, "Spent on": f"Taxi to site {n}", "GL": "ab"[n % 2]} for n in range(9)]
+    with pytest.raises(InputError, match="could be the key: GL and Claim"):
+        evaluate(rows, "openai/fake")
+
+
 def test_one_input_with_two_keys_and_one_key_with_two_labels_are_still_labels():
     rows = [
         {"query": f"Q{n // 2}", "page": n, "label": "not " * (n % 2) + "apt"} for n in range(40)

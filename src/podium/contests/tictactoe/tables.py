@@ -114,7 +114,7 @@ def illegal_moves(scores: Sequence[PlayerStanding]) -> Table:
 def spending(scores: Sequence[PlayerStanding]) -> Table:
     """The usual table, with the figures for a move after each name."""
     rows = [SpendRow(s.name, s.tokens, s.cost, s.local, timing=s.timing) for s in scores]
-    usual = spend_table(rows, None)
+    usual = spend_table(rows, None, shows_latency=False)
     per_move = [
         [
             figures.seconds(s.seconds_per_move),
