@@ -82,7 +82,7 @@ SUBJECTS = (
             "a bird": "a cockatiel",
             "a snake": "a boa constrictor",
             "a horse": "a Clydesdale",
-            "a fish": "a guppy",
+            "a crustacean": "a lobster",
             "a spider": "a tarantula",
             "a lizard": "an iguana",
             "a rodent": "a gerbil",
