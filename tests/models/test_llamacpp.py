@@ -155,6 +155,18 @@ async def test_it_listens_on_loopback_and_is_started_again_after_a_crash(opened)
     assert (await model.complete(ask("Hi"))).text == before.text
 
 
+async def test_sampling_and_the_penalty_are_as_wide_as_with_hf(opened):
+    model = opened()
+
+    async def said(params, **options):
+        return (await model.complete(ask("ab" * 99, seed=1, params=params, **options))).text
+
+    sampled, penalised = {"temperature": 50, "max_tokens": 20}, {"repetition_penalty": 99}
+    assert await said({}, **sampled) != await said({"top_k": 40}, **sampled)
+    penalised["max_tokens"] = 90
+    assert await said({}, **penalised) != await said({"repeat_last_n": 64}, **penalised)
+
+
 async def test_a_lone_stop_string_ends_a_raw_reply(opened):
     model = opened()
     whole = (await model.complete(as_raw(ask("Hi")))).text

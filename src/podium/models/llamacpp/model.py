@@ -15,7 +15,10 @@ from podium.models.reasoning import THINKING_SIGNS, THINKING_TOKENS
 from podium.models.truncation import TEMPLATE_TOKENS, fail_if_hopeless, prompt_tokens
 from podium.records import Reply, Request, Usage
 
-_SAMPLING = ("top_p", "top_k", "min_p")
+# Each turned off. The server's own defaults would trim the choices, which hf/ does not.
+_SAMPLING = {"top_p": 1.0, "top_k": 0, "min_p": 0.0}
+# So would its penalty look back only 64 tokens.
+_DEFAULTS = _SAMPLING | {"repeat_last_n": -1}
 
 
 class FileModel:
@@ -74,8 +77,8 @@ class FileModel:
         if request.temperature is None:
             is_sampled = any(name in request.params for name in _SAMPLING)
             request = replace(request, temperature=float(is_sampled))
-        if request.seed is not None:
-            request = replace(request, params={"seed": request.seed % 2**31} | request.params)
+        seed = {} if request.seed is None else {"seed": request.seed % 2**31}
+        request = replace(request, params=_DEFAULTS | seed | request.params)
         if request.raw or self._file.chat_template:
             return request
         # The server would wrap the prompt in another model's template.
