@@ -58,8 +58,9 @@ def check_raw_seats(seats: Sequence[Seat], contest: Contest, *, batch: bool) -> 
             endless[seat.name] = None
     if endless:
         logger.warning(
-            "No `stop` is set for %s. A base model writes on until its limit, which counts as no "
-            'answer. To end its replies, set params: {stop: "\\n"} in podium.yaml.',
+            "No `stop` is set for %s. A base model writes on until its limit, which may count as "
+            'no answer. To end its replies, set params: {stop: "\\n"} in podium.yaml, and end its '
+            'prompt where the answer begins, as with "Answer:", or the line may be empty.',
             listed(list(endless)),
         )
 
