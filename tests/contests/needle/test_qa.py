@@ -3,9 +3,14 @@ import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import podium
 from podium.contests.needle.haystack import paragraph
+from podium.contests.needle.play import Needle
+from podium.contests.needle.setup import Attempt, NeedleSetup
+from podium.engine.reader import read_journal
+from podium.records import Reply
 from tests.support.browser import CHROMIUM, open_page
 from tests.support.fake_openai import error_response
 from tests.support.in_process import podium_command
@@ -69,7 +74,7 @@ def test_each_passage_is_hidden_once_among_others_that_do_not_give_it_away(serve
     words += " --columns question=ask,answer=gold,context=page --no-report --json"
     result = podium_command(*words.split()).json
     sent = [request.texts[-1] for request in questions_sent(server)]
-    first = [text for text in sent if "code has ship 0?" in text]
+    first = [text for text in sent if "What code has ship 0?" in text]
     assert sorted(text.count(passage(0)) for text in first) == [0] + [1] * 6
     assert not any("painted 7000" in text or "Leak." in text or "4242" in text for text in first)
     assert all(f"\n{passage(0)}\n\n" in text for text in first if passage(0) in text)
@@ -96,6 +101,59 @@ def test_a_question_that_anyone_knows_counts_for_nobody(folder):
     assert "Left out 13 questions" in again.warnings[0]
     nothing = play({"all": reader(range(30)), "b": reader()}, rows(), n=3, out="known", report=True)
     assert nothing.winner is None and "each question right without its passage" in nothing.finding
+
+
+@pytest.mark.slow
+def test_counting_lucky_guesses_apart_makes_no_winner_of_an_erratic_guesser(folder):
+    data = [row | {"answer": ["no", "yes"][n % 2]} for n, row in enumerate(rows(40))]
+
+    def erratic(category, clue):
+        """Wrong without the passage, and then right at one depth of two."""
+        ship = int(ASKED.search(clue)[2])
+        return ["no", "yes"][(ship + (not context_of(clue).startswith(passage(ship)))) % 2]
+
+    def reads(category, clue):
+        ship = int(ASKED.search(clue)[2])
+        return ["no", "yes"][ship % 2] if passage(ship) in clue else "yes"
+
+    models, grid = {"steady": lambda category, clue: "yes"}, {"lengths": [400], "depths": [0, 100]}
+    result = play(models | {"erratic": erratic}, data, n="all", relative=True, **grid)
+    assert [one.accuracy for one in result.contestants] == [0, 0.5]
+    assert result.winner is None and "may come from guessing" in result.finding
+    assert (result.chance, result.contestants[1].effective_length) == (0.5, None)
+    assert play(models | {"reads": reads}, data, n="all", out="b", **grid).winner == "reads"
+
+
+def test_an_answer_that_is_known_in_part_makes_no_winner(folder):
+    def credit(row, response):
+        return {row["answer"]: 1, "Most of it": 0.8}.get(response, 0)
+
+    models = {"knows": lambda category, clue: "Most of it", "end": reader(sees=lambda d: d > 0.9)}
+    result = play(models, rows(), n=24, lengths=[300], depths=[0], score=credit)
+    assert result.winner is None and "without the passage is taken off" in result.finding
+    assert "knows scores 80% without the passage" in " ".join(result.warnings)
+    assert result.headline().placings["knows"].worst_place == 2
+
+
+def test_a_reply_has_the_room_that_its_scorer_needs_and_only_one_scorer(folder):
+    for score, room in (("answer", 200), ("math", 1024)):
+        result = play([reader()], rows(), n=1, score=score, check="max-words:9", out=score)
+        with read_journal(result.run) as journal:
+            setup = journal.required_manifest().read_setup(NeedleSetup)
+        assert setup.wording.request("", "").answer_tokens == room
+        assert setup.qa.scoring.scorers == (score,) and "Left out checks" in result.warnings[0]
+
+
+def test_progress_counts_no_miss_without_the_passage():
+    control = Attempt("estimated", Reply("No idea"))
+    assert Needle.score(None, control) is None
+    assert Needle.score(None, replace(control, actual_depth=0.0)) == 0
+
+
+def test_a_dry_run_shows_a_function_its_prompt(folder):
+    Path("own.py").write_text("def m(category, clue): return ''")
+    said = podium_command("needle", "-m", "python/own.py:m", "--dry-run").out
+    assert "What is the access code" in said
 
 
 def test_cells_that_share_a_question_or_a_passage_are_one_piece_of_evidence(folder):

@@ -32,10 +32,14 @@ class Run:
     failure: Failure | None = None
     has_judge: bool = False
     is_judged_late: bool = False
-    # Its contestant got its question right without the passage.
-    is_known: bool = False
-    # Some contestant did, so the question counts for none of them and the rest stay paired.
+    # What its contestant scored on its question without the passage.
+    without_passage: float | None = None
+    # Some contestant knew the answer, so the question counts for none and the rest stay paired.
     is_apart: bool = False
+
+    @property
+    def is_known(self) -> bool:
+        return self.without_passage == 1
 
     @property
     def no_answer(self) -> str | None:
@@ -96,7 +100,7 @@ def stored_runs(journal: JournalReader, manifest: Manifest) -> list[Run]:
         cell = Cell(length, depth, repeat, name, item)
         run = read(cell.key, cell)
         if control := controls.get((name, item)):
-            run = replace(run, is_known=control.score("lenient") == 1, is_apart=item in known)
+            run = replace(run, without_passage=control.score("lenient"), is_apart=item in known)
             if run.status == "scored" and control.status != "scored" and not run.is_apart:
                 # It may have known the answer, so this reply shows nothing yet.
                 run = replace(run, status=control.status, failure=control.failure)
@@ -194,6 +198,8 @@ def saved_run(journal: JournalReader) -> SavedRun:
     note = (
         f"Left out {count_of(apart, 'question')} that a contestant got right without the passage."
     )
+    if setup.chance:
+        note += " Lucky guesses are among them, so a gap on the rest may come from guessing."
     grid = Grid(*axis_labels(setup.lengths, setup.depths), places)
     scoring = setup.qa.scoring if setup.qa else None
     return SavedRun(saved, unanswered, scoring, grid, note if apart else "")

@@ -23,6 +23,7 @@ from podium.report.grids import pairs_grid
 from podium.report.heatmaps import draw_heatmaps
 from podium.report.page import render_page
 from podium.report.ticks import round_ticks
+from podium.scoring.scoreboard import LISTS
 
 _WIDE_RANGE = 10
 # For each score: its chart's name, and what that calls it.
@@ -114,7 +115,7 @@ def render_report(result: NeedleResult, journal: JournalReader, *, redact: bool 
         journal=journal,
         redact=redact,
         evidence=pack_evidence(asked, journal, redact=redact, prompt_of=without_haystack),
-        grids=[pairs_grid(result.ranking, result.pairs)],
+        grids=[] if result.withheld == LISTS else [pairs_grid(result.ranking, result.pairs)],
         charts={name: inline_svg(draw) for name, draw in drawn.items() if "heatmaps" not in name},
         data={
             "cells": cells,

@@ -38,6 +38,12 @@ class OwnQuestions(Record, frozen=True):
     asked: dict[str, Asked]
     scoring: Scoring
 
+    @property
+    def chance(self) -> float:
+        """What a random choice among the labels or the options finds."""
+        counts = [len(self.scoring.labels or one.question.choices) for one in self.asked.values()]
+        return sum(1 / count for count in counts if count) / len(counts)
+
 
 def others_for(
     question: Question, scoring: Scoring, passages: Iterable[Documents]

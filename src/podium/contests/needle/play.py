@@ -67,7 +67,9 @@ class Needle:
     def score(self, record: Attempt | Reply | Score) -> float | None:
         if not isinstance(record, Attempt):
             return record.value if isinstance(record, Score) else None
-        return (0.0 if record.no_answer else record.lenient) if record.is_scored else None
+        # A question that is asked without its passage has no depth, and is no miss.
+        is_counted = record.is_scored and record.actual_depth is not None
+        return (0.0 if record.no_answer else record.lenient) if is_counted else None
 
     def shortest_possible(self) -> int:
         """The tokens that the wording and the needles take, before any haystack."""
@@ -132,6 +134,7 @@ class Needle:
             task = self._task(cells[0])
             built = self._among_others(builder, cells[0].item).build(task, cells[0].length)
             request = built.request if built else builder.wording.request("", task.question)
+            request = _for_seat(seat, request)
             window = builder.ruler.tokenizer.window if builder.ruler.tokenizer else None
             for cell in (cell for cell in cells if cell.length <= (window or cell.length)):
                 yield ExpectedCall(cell.key, seat, request, cell.length)

@@ -38,6 +38,8 @@ DEFAULT_QUESTIONS = 20
 _LARGEST_SHARE = 0.8
 # Kept however short the grid, since a question may be unable to use most of them.
 _FEWEST_KEPT = 500
+# Scorers whose replies fit a needle's usual room. The others get as much as in `podium eval`.
+_BRIEF = ("answer", "label", "exact")
 
 
 class QaSettings(QuestionSettings, ScoreSettings):
@@ -61,6 +63,7 @@ class Material(NamedTuple):
     passages: list[Documents]
     chosen: Chosen
     fingerprint: str
+    wording: Wording
 
 
 def read_material(
@@ -89,6 +92,14 @@ def read_material(
     plain = dataclasses.replace(read, style="choice" if read.style == "choice" else "plain")
     prompts = wording_for(plain, scoring, None, None, is_own_task=True)
 
+    is_long = chosen.grading.long_references or any(one.choices for one in questions)
+    if is_long or scoring.scorers[0] not in _BRIEF:
+        wording = replace(wording, answer_tokens=prompts.free.answer_tokens)
+    if others := list(scoring.scorers[1:]):
+        caution(f"Left out {listed(others)}: a needle has one score, by {scoring.scorers[0]}.")
+        scoring = replace(scoring, scorers=scoring.scorers[:1])
+        chosen = chosen._replace(scoring=scoring)
+
     def fits(question: Question) -> bool:
         request = wording.request(question.context, _worded(question, prompts))
         return estimate_prompt_tokens(request) <= _LARGEST_SHARE * lengths[0]
@@ -112,7 +123,7 @@ def read_material(
     drawn = list(map(with_call_form, drawn)) if task.runs_code else drawn
     logger.info(
         f"Asking {n:,} of {count_of(len(usable), 'question')} in every cell, and once without its "
-        f"passage. Scored by {listed(list(scoring.scorers))}."
+        f"passage. Scored by {scoring.scorers[0]}."
     )
     if (tokens := sum(len(one.text.encode()) for one in passages) // BYTES_PER_TOKEN) < lengths[-1]:
         logger.warning(
@@ -120,7 +131,8 @@ def read_material(
             "which makes a question's own stand out."
         )
     own = OwnQuestions({q.id: Asked(q, _worded(q, prompts)) for q in drawn}, scoring)
-    return Material(read.name, own, passages, chosen, selection.fingerprint(read.questions))
+    fingerprint = selection.fingerprint(read.questions)
+    return Material(read.name, own, passages, chosen, fingerprint, wording)
 
 
 def _with_passages(read: QuestionFile) -> list[Question]:

@@ -1,7 +1,7 @@
 """What a needle run returns. These fields are also the keys of `--json`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from podium.contests.needle.cells import CellResult, Run, axis_labels, stored_runs
@@ -10,11 +10,12 @@ from podium.contests.needle.standing import NeedleStanding
 from podium.contests.needle.tasks import Task
 from podium.engine.reader import read_journal
 from podium.report import figures
-from podium.report.result import Headline, accuracy_headline, data_frame
+from podium.report.result import Headline, data_frame
 from podium.report.shared_tables import SpendRow, pairs_table, spend_table
 from podium.report.tables import Heatmap, Table, table_of
 from podium.scoring.labels.items import Item, items_in
-from podium.scoring.labels.result import LabelledResult, at_best_known
+from podium.scoring.labels.result import LabelledResult
+from podium.scoring.scoreboard import LISTS, board_headline
 from podium.stats.pairs import Pair
 from podium.text import count_of, listed
 
@@ -63,6 +64,8 @@ class NeedleResult(LabelledResult):
     # What guessing finds, where the task makes that known.
     chance: float = 0.0
     qa: QaSummary | None = None
+    # Why these scores can name no winner, if they cannot.
+    withheld: str | None = None
 
     def describe(self) -> str:
         grid = f"{count_of(len(self.lengths), 'length')} by {count_of(len(self.depths), 'depth')}"
@@ -104,10 +107,11 @@ class NeedleResult(LabelledResult):
         shown = self.with_labels(self._scores_table(seats), seats)
         shown += [_known_table(seats, self.qa)] if self.qa else []
         shown.append(self._reach_table(seats))
-        if self.pairs:
+        if self.pairs and self.withheld != LISTS:
             unit = "questions, each with all its cells," if self.qa else "cells"
             note = f"Points on the n {unit} scored for both; p by a sign-flip test, Holm-corrected."
-            shown.append(pairs_table(self.pairs, note, figures.points))
+            pairs = pairs_table(self.pairs, note, figures.points)
+            shown.append(replace(pairs, notes=[*pairs.notes, *filter(None, [self.withheld])]))
         spends = [SpendRow(s.name, s.tokens, s.cost, s.local, s.latency, s.timing) for s in seats]
         return [*shown, spend_table(spends, self.judge)]
 
@@ -118,8 +122,8 @@ class NeedleResult(LabelledResult):
         return data_frame(self, table, ("cells", "contestants", "pairs"), self.answer_rows)
 
     def headline(self) -> Headline:
-        found = accuracy_headline("found", self.contestants, self.pairs, self.winner)
-        return at_best_known(found, self.contestants)
+        verdict = self.pairs, self.winner, self.withheld
+        return board_headline(self.contestants, *verdict, is_partial=False, measure="found")
 
     def answer_rows(self) -> list[dict[str, Any]]:
         with read_journal(self.run) as journal:
@@ -156,7 +160,7 @@ class NeedleResult(LabelledResult):
         if not any(seat.pending for seat in seats):
             del columns["Not asked"]
         notes = [*explained.values(), *figures.method_notes(self.qa.methods if self.qa else {})]
-        notes += [f"A guess among the names finds {self.chance:.0%}."] if self.chance else []
+        notes += [f"A guess finds {self.chance:.0%}."] if self.chance else []
         return table_of("How often was it found?", seats, columns, [*notes, *_notes(seats)])
 
     def _reach_table(self, seats: list[NeedleStanding]) -> Table:

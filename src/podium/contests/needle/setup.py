@@ -82,6 +82,8 @@ class NeedleSetup(Record, frozen=True):
     @property
     def chance(self) -> float:
         """What guessing finds."""
+        if self.qa:
+            return self.qa.chance
         return 1 / PEOPLE if self.task == "indirect" else 0.0
 
     def wording_of(self, contestant: str) -> Wording:

@@ -216,7 +216,7 @@ class Spec(ContestSpec[NeedleSettings, NeedleResult]):
         }
         qa, functions = None, None
         if settings.task == "qa":
-            source, qa, documents, chosen, fingerprint = read_material(
+            source, qa, documents, chosen, fingerprint, wording = read_material(
                 settings, lineup, judge, wording, lengths, characters
             )
             _, grading, judge, functions = chosen
@@ -302,7 +302,7 @@ def _own_needle(settings: NeedleSettings) -> OwnNeedle | None:
     elif settings.preset and settings.task == "single":
         own = msgspec.structs.replace(CLASSIC, key_phrase=settings.key_phrase or CLASSIC.key_phrase)
     elif settings.key_phrase:
-        raise InputError("--key-phrase goes with your own --needle, or with --preset slm.")
+        raise InputError("--key-phrase goes with your own --needle, or with that of --preset slm.")
     if own and settings.task != "single":
         raise InputError(f"--task {settings.task} makes its own needles. Leave out --needle.")
     if own and lenient_score(own_task(own, 0), own.question):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from podium.contests.needle.cells import Run, by_cell, knows_answer, stored_runs, unjudged
+from podium.contests.needle.prior import doubts_about, partly_known
 from podium.contests.needle.result import NeedleResult, QaSummary
 from podium.contests.needle.setup import NeedleSetup
 from podium.contests.needle.standing import NeedleStanding, groups_in, score_seat, tally_of
@@ -50,6 +51,13 @@ def summarize(
     scores = [replace(one, corrected=board.corrected(one.name)) for one in scores]
     standings = board.standings(lambda: _lone_finding(scores[0], setup))
     warnings = [text for score in scores for text in _warnings(score, theirs[score.name])]
+    withheld, pairs = board.withheld, [pair.at_best_known() for pair in standings.pairs]
+    for (leader, _), doubt in doubts_about(pairs, theirs, setup, board).items():
+        if leader == standings.ranking[0] and not withheld:
+            withheld = f"No winner: {doubt}"
+            standings = replace(standings, winner=None, finding=withheld, tied=())
+        else:
+            warnings.append(f"Take care: {doubt}")
     if repeated := [
         run.cell.length for run in runs if run.attempt and run.attempt.haystack_repeated
     ]:
@@ -86,6 +94,7 @@ def summarize(
         relative=setup.relative,
         chance=setup.chance,
         qa=qa,
+        withheld=withheld or None,
     )
 
 
@@ -137,6 +146,7 @@ def _warnings(score: NeedleStanding, runs: list[Run]) -> Iterator[str]:
             f"{score.name} gives the answer even without the needle, so its scores do not show "
             "that it read the context. Choose a needle that cannot be guessed."
         )
+    yield from partly_known(score.name, runs)
     yield from cut_off_warnings(score.name, score.no_answer_causes, score.n)
     if any(run.attempt and run.attempt.without_system for run in runs):
         yield f"{score.name} does not accept a system prompt, so none was sent."

@@ -25,7 +25,6 @@ SLM_TEMPLATE = (
     "Question: {question}"
 )
 _PLACEHOLDER = re.compile(r"\{(context|question)\}")
-_ANSWER_TOKENS = 200
 
 
 class Wording(Record, frozen=True):
@@ -35,6 +34,7 @@ class Wording(Record, frozen=True):
     temperature: float | None = None
     repetition_penalty: float | None = None
     max_tokens: int | None = None
+    answer_tokens: int = 200
 
     def request(self, context: str, question: str) -> Request:
         values = {"context": context, "question": question}
@@ -44,7 +44,7 @@ class Wording(Record, frozen=True):
             temperature=self.temperature,
             repetition_penalty=self.repetition_penalty,
             max_tokens=self.max_tokens,
-            answer_tokens=_ANSWER_TOKENS,
+            answer_tokens=self.answer_tokens,
             optional=("temperature", "repetition_penalty"),
         )
 
