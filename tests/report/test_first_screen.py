@@ -21,6 +21,9 @@ def bill_on(page, path):
         box = page.locator(part).bounding_box()
         assert box["y"] >= 0 and box["y"] + box["height"] <= PHONE["height"], path
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    # A contest's part and a shared one must not take the same id.
+    ids = page.eval_on_selector_all("[id]:not(svg *)", "all => all.map((one) => one.id)")
+    assert len(ids) == len(set(ids)), path
     lines = page.locator("#bill li:visible").all_inner_texts()
     return page.inner_text("#bill strong"), dict(line.split("\n") for line in lines)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from types import EllipsisType
 from typing import NamedTuple
 
 from podium.engine.spend import Tokens
@@ -24,7 +25,8 @@ class SpendRow(NamedTuple):
     tokens: Tokens | None
     cost: float | None
     local: bool
-    latency: float | None = None
+    # None if it could not be measured. A contest that has no use for it leaves it out.
+    latency: float | EllipsisType | None = ...
     timing: str = "alone"
     cost_per_correct: float | None = None
 
@@ -73,12 +75,13 @@ def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], 
 
 
 def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
+    timed = {row.name: row.latency for row in rows if isinstance(row.latency, float | int)}
     untimed = [row.name for row in rows if row.tokens and row.latency is None]
     if judge:
         rows = [*rows, SpendRow(f"{judge.name} (judge)", judge.tokens, judge.cost, judge.local)]
     columns = {
         "Contestant": lambda row: row.name,
-        "Latency": lambda row: figures.seconds(row.latency),
+        "Latency": lambda row: figures.seconds(timed.get(row.name)),
         "Tokens in": lambda row: _tokens(row, "input"),
         "Cached": lambda row: _tokens(row, "cached"),
         "Tokens out": lambda row: _tokens(row, "output"),
@@ -91,13 +94,12 @@ def spend_table(rows: Sequence[SpendRow], judge: JudgeSpend | None) -> Table:
     for header, part in (("Cached", "cached"), ("Reasoning", "reasoning")):
         if not any(row.tokens and getattr(row.tokens, part) for row in rows):
             del columns[header]
-    if all(row.latency is None for row in rows):
+    if not timed:
         del columns["Latency"]
     if not any(row.cost_per_correct for row in rows):
         del columns["Per right answer"]
-    timed = [row.name for row in rows if row.latency is not None]
     notes = [
-        note.format("" if len(names) > 2 and names == timed else f" of {listed_briefly(names)}")
+        note.format("" if len(names) > 2 and names == [*timed] else f" of {listed_briefly(names)}")
         for timing, note in _TIMING_NOTES.items()
         if (names := [row.name for row in rows if row.timing == timing and row.name in timed])
     ]

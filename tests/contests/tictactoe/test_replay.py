@@ -45,6 +45,9 @@ def test_a_game_is_replayed_move_by_move(result, require):
         assert "Blunder: threw away a draw. Better: row 2, column 2." in detail.inner_text()
         assert page.locator(".cell").nth(4).evaluate("cell => cell.matches('.better')")
         assert page.locator("#moves button").all_inner_texts()[:3] == ["Start", "1 X!", "2 O??"]
+        page.get_by_role("button", name="Back").click()
+        assert board() == "X........"
+        assert "Latency was not measured" not in page.inner_text("main")
 
         page.locator("#moves button").nth(6).click()
         page.click("#play")

@@ -110,7 +110,7 @@ function draw(step) {
     button.ariaCurrent = `${index === state.step}`;
   });
   // A disabled button would lose the keyboard's focus.
-  byId("back").ariaDisabled = `${state.step === 0}`;
+  byId("previous").ariaDisabled = `${state.step === 0}`;
   byId("next").ariaDisabled = `${state.step === last}`;
   if (state.step === last) pause();
 }
@@ -144,7 +144,7 @@ if (games.length) {
   byId("board").style.setProperty("--columns", data.columns);
   document.querySelector(".stage").classList.toggle("large", data.columns > 4);
   listGames();
-  byId("back").addEventListener("click", () => stepTo(state.step - 1));
+  byId("previous").addEventListener("click", () => stepTo(state.step - 1));
   byId("next").addEventListener("click", () => stepTo(state.step + 1));
   byId("play").addEventListener("click", () => (state.timer ? pause() : play()));
   document.addEventListener("keydown", onKey);
