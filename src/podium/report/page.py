@@ -1,7 +1,5 @@
 """Writes a report: one HTML file that needs no network."""
 
-import base64
-import hashlib
 import itertools
 import re
 from importlib import resources
@@ -21,6 +19,7 @@ from podium.report.answers import REDACTED
 from podium.report.bill import Bill, bill_of, charges_of
 from podium.report.evidence import Evidence
 from podium.report.result import RunResult, lede
+from podium.report.scripts import policy_hash, shared_scripts
 from podium.text import printable, shell_command
 
 _PUBLIC_PARAMS = ("type", "effort", "reasoning_effort", "verbosity", "service_tier", "think")
@@ -126,8 +125,7 @@ def render(
     script = _script(package, with_evidence=evidence is not None, with_links=bill is not None)
     page = environment.get_template(template).render(
         script=Markup(script),
-        # The page's policy lets this one script run, and no other.
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=policy_hash(script),
         evidence=evidence,
         bill=bill,
         **values,
@@ -142,16 +140,11 @@ def _unbroken(text: str) -> Markup:
 
 def _script(package: str, *, with_evidence: bool, with_links: bool) -> str:
     """Each part has a scope of its own."""
-    shared = resources.files("podium.report") / "templates"
-
-    def read(*names: str) -> str:
-        return "\n".join((shared / name).read_text(encoding="utf-8") for name in names)
-
     own = resources.files(package) / "page.js"
     texts = [
         own.is_file() and own.read_text(encoding="utf-8"),
-        with_evidence and read("replies.js", "evidence.js"),
-        with_links and read("links.js"),
+        with_evidence and shared_scripts("replies.js", "evidence.js"),
+        with_links and shared_scripts("missing.js", "links.js"),
     ]
-    dom, parts = read("dom.js"), [f"{{\n{text}}}" for text in texts if text]
+    dom, parts = shared_scripts("dom.js"), [f"{{\n{text}}}" for text in texts if text]
     return "\n".join(['"use strict";', dom, *parts]) if parts else ""

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import threading
 from contextlib import contextmanager
 from functools import partial
@@ -252,6 +253,9 @@ def test_every_moment_fits_the_screen(show, size):
         press(page, "Shift+ArrowRight")
         assert page.evaluate(spills) == []
     expect(page.locator("#open")).to_be_in_viewport(ratio=1)
+    # These names differ only at their ends.
+    is_cut = "all => all.some((name) => name.scrollHeight > name.clientHeight + 3)"
+    assert not page.eval_on_selector_all(".desk .name", is_cut)
     page.locator("#seek").fill("3")
     assert page.locator(".clue").evaluate("n => parseFloat(getComputedStyle(n).fontSize)") >= 16
     page.locator(".options li").last.scroll_into_view_if_needed()
@@ -353,6 +357,10 @@ def test_it_links_to_its_report_and_back_returns_to_the_same_clue(tab, folder):
     with serving(folder) as site:
         tab.goto(f"{site}/run/games/0.replay.html?paused")
         expect(tab.locator("#report")).to_be_visible()
-    tab.goto(replay.rename(folder / replay.name).as_uri())
-    expect(tab.locator("#stage")).not_to_be_empty()
-    expect(tab.locator("#report")).to_be_hidden()
+    # A tab of its own, since looking for a missing file is logged as an error.
+    with tab.context.browser.new_page() as alone:
+        games = shutil.copytree(replay.parent, folder / "sent" / "games")
+        for copy in (games / replay.name, replay.rename(folder / "run" / replay.name)):
+            alone.goto(copy.as_uri())
+            alone.wait_for_selector("#report:not([aria-busy])", state="attached")
+            assert alone.is_visible("#stage > *") and not alone.is_visible("#report")

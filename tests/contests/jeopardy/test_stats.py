@@ -1,5 +1,6 @@
 import csv
 import json
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import podium
+from podium.contests.jeopardy.logs import read_log
 from podium.contests.jeopardy.page import charts
 from podium.contests.jeopardy.pool import gather_games, write_stats
 from podium.contests.jeopardy.standings import game_stats
@@ -199,12 +201,18 @@ def test_a_log_with_any_value_changed_gives_figures_or_an_error(log, rng, value)
         )
 
 
-def test_the_report_has_its_charts_and_links_to_the_replays(require, folder):
+def test_the_report_has_its_charts_its_wagers_and_links_to_the_replays(require, folder):
     result = mock(2, {"<i>amy</i>": "bot/x", "bob": "bot/x"}, report=True)
     with open_page(require(*CHROMIUM), result.report.resolve().as_uri()) as page:
         assert page.inner_text("h1").startswith("Simulated players: ")
         scores, reliability = page.locator("figure svg:visible").all()
         assert "Final" in scores.locator("text").all_text_contents()
         assert {"<i>amy</i>", "Confidence"} <= set(reliability.locator("text").all_text_contents())
+        turns = [turn for game in result.games for turn in read_log(game.log).turns]
+        events = [event for turn in turns if turn.wagers for event in turn.events]
+        for name in ("<i>amy</i>", "bob"):
+            won = [event.correct for event in events if event.player == name]
+            row = page.get_by_label("How did they wager?").locator("tr", has_text=name)
+            assert row.locator("[data-label='Win rate']").inner_text() == f"{fmean(won):.1%}"
         page.get_by_role("link", name="Replay of seed 1").click()
         assert page.url == result.games[1].replay.resolve().as_uri()

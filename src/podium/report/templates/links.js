@@ -2,17 +2,6 @@
 const back = document.getElementById("back");
 const served = document.getElementById("served");
 
-// A file cannot be fetched, but a preload says whether it is there. What it loads is never used.
-function loads(href) {
-  const probe = element("link", { rel: "preload", as: "style", href: href.split("#")[0] });
-  document.head.append(probe);
-  return new Promise((settle) => (probe.onload = probe.onerror = settle)).then(({ type }) => (probe.remove(), type === "load"));
-}
-
-// A browser that cannot find even this page cannot tell.
-let canTell;
-const isGone = async (link) => !(await loads(link.href)) && (await (canTell ??= loads(location.href)));
-
 // A scorecard of runs from anywhere says where it is as it sends its reader here.
 function scorecardLink(from) {
   const isRelative = /^\.\.?\/[^\\]*\.html?$/i.test(from);

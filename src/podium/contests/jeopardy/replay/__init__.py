@@ -1,7 +1,5 @@
 """The replay: one HTML file that holds a game and shows it as a TV quiz."""
 
-import base64
-import hashlib
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -10,6 +8,8 @@ from string import Template
 import msgspec
 
 from podium.contests.jeopardy.log import GameLog, ReasoningLog
+from podium.report.colors import PALETTE
+from podium.report.scripts import policy_hash, shared_scripts
 
 # "<" could end the script element or open a comment in it; some tools end a line at the others.
 _JSON_ESCAPES = {"<": "\\u003c", "\u2028": "\\u2028", "\u2029": "\\u2029"}
@@ -27,15 +27,16 @@ def render_replay(
 @cache
 def _page() -> tuple[Template, dict[str, str]]:
     # The scripts share one scope and only declare things, so their order does not matter.
-    script = f'"use strict";\n{_joined("scripts", ".js")}\nmain();\n'
+    shared = f"const PALETTE = {_script_json(PALETTE)};\n{shared_scripts('missing.js')}"
+    script = f'"use strict";\n{shared}\n{_joined("scripts", ".js")}\nmain();\n'
     style = _joined("styles", ".css")
     # The page checks the logs that it is given against the same types that Python reads.
     schemas = {"log": msgspec.json.schema(GameLog), "reasoning": msgspec.json.schema(ReasoningLog)}
     return Template(files(__name__).joinpath("page.html").read_text("utf-8")), {
         "script": script,
-        "script_hash": _policy_hash(script),
+        "script_hash": policy_hash(script),
         "style": style,
-        "style_hash": _policy_hash(style),
+        "style_hash": policy_hash(style),
         "schemas": _script_json(schemas),
     }
 
@@ -43,10 +44,6 @@ def _page() -> tuple[Template, dict[str, str]]:
 def _joined(folder: str, suffix: str) -> str:
     found = sorted(files(__name__).joinpath(folder).iterdir(), key=lambda file: file.name)
     return "\n".join(file.read_text("utf-8") for file in found if file.name.endswith(suffix))
-
-
-def _policy_hash(source: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
 def _script_json(value: object) -> str:

@@ -1,15 +1,5 @@
 // A log, cut into the moments that are shown one after another. Nothing here applies a rule.
 
-const SEAT_COLORS = [
-  "#56b4e9",
-  "#e69f00",
-  "#2fc79a",
-  "#cc79a7",
-  "#a78bfa",
-  "#f0763b",
-  "#c7b800",
-  "#aaaaaa",
-];
 const SECONDS = {
   opening: 4,
   round: 3,
@@ -96,7 +86,7 @@ class Game {
 }
 
 function seatColor({ color }, index) {
-  return /^#([0-9a-f]{3}){1,2}$/i.test(color) ? color : SEAT_COLORS[index % SEAT_COLORS.length];
+  return /^#([0-9a-f]{3}){1,2}$/i.test(color) ? color : PALETTE[index % PALETTE.length];
 }
 
 function secondsFor({ kind, turn, judged }) {

@@ -52,10 +52,10 @@ async function openAddress(address, playback, playing) {
   if (reasoning) game.addReasoning(reasoning);
 }
 
-// A page on disk may not look at other files, so there it goes by whether it has been moved.
+// Above a replay that has been moved, a report would be another run's.
 async function isBesideReport(seed) {
   if (!location.pathname.endsWith(`/games/${seed}.replay.html`)) return false;
-  if (location.protocol === "file:") return true;
+  if (location.protocol === "file:") return !(await isGone(byId("report")));
   const reply = await fetch(byId("report").href).catch(() => null);
   reply?.body?.cancel();
   return Boolean(reply?.ok);

@@ -22,6 +22,7 @@ async function main() {
   playback.start(own, playing);
   const hasReport = await isBesideReport(log.seed);
   byId("report").hidden = !hasReport || playback.game !== own;
+  byId("report").removeAttribute("aria-busy");
 }
 
 function connectButtons(playback) {

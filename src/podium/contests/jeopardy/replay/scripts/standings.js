@@ -66,7 +66,7 @@ function confetti() {
     html("i", {
       "--across": `${(index * 37) % 100}%`,
       "--order": index % 9,
-      "--seat": SEAT_COLORS[index % 6],
+      "--seat": PALETTE[index % 6],
     });
   return html("div.confetti", Array.from({ length: CONFETTI_PIECES }, piece));
 }
