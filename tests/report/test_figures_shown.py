@@ -52,3 +52,13 @@ def test_a_latency_tick_stands_where_its_label_says():
     [axes] = tradeoffs(seats, {"a": "red", "b": "blue"})["tradeoffs"](9).axes
     for tick, label in zip(axes.get_xticks(), axes.get_xticklabels(), strict=True):
         assert label.get_text() == f"{round(tick * 1000, 6):g} ms"
+
+
+def test_a_log_axis_has_ticks_enough_to_read_it_by():
+    seats = [
+        SimpleNamespace(name=name, n=1000, accuracy=0.5, ci=(0.2, 0.8), cost=cost, latency=None)
+        for name, cost in (("a", 0.15), ("b", 3.6))
+    ]
+    [axes] = tradeoffs(seats, {"a": "red", "b": "blue"})["tradeoffs"](9).axes
+    low, high = axes.get_xlim()
+    assert [tick for tick in axes.get_xticks() if low <= tick <= high] == [1, 10]

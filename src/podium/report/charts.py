@@ -1,6 +1,7 @@
 """Charts, as SVG that takes the page's colours: rates, and accuracy against cost and time."""
 
 import io
+import math
 import re
 import textwrap
 import warnings
@@ -41,9 +42,10 @@ _STYLE: dict[Any, Any] = {
     "grid.color": _GRID,
 }
 _WIDTHS_IN = {"wide": 9.0, "narrow": 3.6}
+_SIDE_BY_SIDE_IN = 6
 _KEY_COLUMN_IN = 3
-_VALUE_IN = 1.05
-_SHORTEST_LABEL, _LETTERS_AN_INCH = 8, 11
+BAR_HEIGHT = 0.36
+_SHORTEST_LABEL, LETTERS_AN_INCH = 8, 11
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 # Draws a chart at a width in inches.
@@ -94,24 +96,39 @@ def headline_bars(headline: Headline, colors: Mapping[str, str], order: Sequence
 
 
 def rate_bars(bars: Sequence[Bar], width_in: float) -> Figure:
-    """A bar for each rate, with its interval. Names go above the bars, as they can be long."""
-    figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(bars)), layout="constrained")
-    axes = figure.subplots()
+    """A bar for each rate, with its interval."""
+    values = {bar.name: "not scored" if bar.rate is None else f"{bar.rate:.1%}" for bar in bars}
+    figure, axes = named_rows(values, width_in)
     for position, bar in enumerate(bars):
-        name = chart_label(bar.name, width_in - _VALUE_IN, (one.name for one in bars))
-        value = "not scored" if bar.rate is None else f"{bar.rate:.1%}"
-        axes.text(0, position - 0.27, name, va="bottom", in_layout=False)
-        axes.text(1, position - 0.27, value, va="bottom", ha="right", weight="bold")
-        axes.barh(position, 1, height=0.36, color=_GRID, alpha=0.45)
+        axes.barh(position, 1, height=BAR_HEIGHT, color=_GRID, alpha=0.45)
         if bar.rate is not None:
             errors = [[max(0, bar.rate - bar.interval[0])], [max(0, bar.interval[1] - bar.rate)]]
-            axes.barh(position, bar.rate, height=0.36, color=bar.color)
+            axes.barh(position, bar.rate, height=BAR_HEIGHT, color=bar.color)
             axes.errorbar(bar.rate, position, xerr=errors, color=_INK, capsize=4, linewidth=1.4)
-    axes.set(xlim=(-0.004, 1.004), ylim=(len(bars) - 0.65, -0.65), yticks=[])
+    axes.set_xlim(-0.004, 1.004)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def named_rows(values: Mapping[str, str], width_in: float) -> tuple[Figure, Axes]:
+    """Room for a bar for each name. The name, which can be long, and its figure go above."""
+    figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(values)), layout="constrained")
+    axes = figure.subplots()
+    room = width_in - 0.6 - max(map(len, values.values()), default=0) / LETTERS_AN_INCH
+    for row, (name, value) in enumerate(values.items()):
+        short = chart_label(name, room, values)
+        for x, text, side, weight in ((0, short, "left", "normal"), (1, value, "right", "bold")):
+            label = axes.text(x, row - 0.27, text, va="bottom", ha=side, weight=weight)
+            label.set(transform=axes.get_yaxis_transform(), in_layout=False)
+    axes.set(ylim=(len(values) - 0.65, -0.65), yticks=[])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    return figure
+    return figure, axes
+
+
+def is_wide(width_in: float) -> bool:
+    """Whether panels fit side by side, as they do not on a phone."""
+    return width_in > _SIDE_BY_SIDE_IN
 
 
 def plain_axes(axes: Axes) -> Axes:
@@ -125,7 +142,7 @@ def plain_axes(axes: Axes) -> Axes:
 def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
     """Above the chart, which grows to make room."""
     width_in, height_in = figure.get_size_inches()
-    longest_in = 0.7 + max(map(len, marks), default=0) / _LETTERS_AN_INCH
+    longest_in = 0.7 + max(map(len, marks), default=0) / LETTERS_AN_INCH
     columns = max(1, int(width_in / max(_KEY_COLUMN_IN, longest_in)))
     figure.set_figheight(height_in + 0.24 * -(-len(marks) // columns))
     names = [chart_label(name, width_in / columns - 0.6, marks) for name in marks]
@@ -137,7 +154,7 @@ def add_key(figure: Figure, marks: Mapping[str, Artist]) -> None:
 def chart_label(name: str, width_in: float, among: Iterable[str] = ()) -> str:
     """Cut to fit, keeping what tells it from the names that it is `among`."""
     names = tuple(dict.fromkeys([*among, name]))
-    return short_names(names, max(_SHORTEST_LABEL, int(width_in * _LETTERS_AN_INCH)))[name]
+    return short_names(names, max(_SHORTEST_LABEL, int(width_in * LETTERS_AN_INCH)))[name]
 
 
 def inline_svg(draw: Draw) -> dict[str, Markup]:
@@ -219,7 +236,6 @@ def _house_style(salt: str) -> Iterator[None]:
 _SHAPES = "os^Dv"
 _WIDE_RANGE = 20
 _INSTANT_S = 0.005
-_SIDE_BY_SIDE_IN = 6
 
 
 class Priced(figures.Measured, Protocol):
@@ -263,8 +279,7 @@ def _draw(
     measure: str,
     width_in: float,
 ) -> Figure:
-    is_wide = width_in > _SIDE_BY_SIDE_IN
-    rows, columns = (1, len(panels)) if is_wide else (len(panels), 1)
+    rows, columns = (1, len(panels)) if is_wide(width_in) else (len(panels), 1)
     figure, marks = Figure(figsize=(width_in, 2.6 * rows), layout="constrained"), {}
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
     for axes, panel in zip(map(plain_axes, grid.flat), panels, strict=True):
@@ -277,6 +292,8 @@ def _draw(
         lowest, highest = min(panel.values.values()), max(panel.values.values())
         if 0 < lowest * _WIDE_RANGE < highest:
             axes.set_xscale("log")
+            # Up to a power of ten, so that there are two ticks at least.
+            axes.set_xlim(right=10 ** math.ceil(math.log10(highest)))
             axes.xaxis.set_major_locator(LogLocator(numticks=5))
             axes.xaxis.set_minor_locator(NullLocator())
         else:

@@ -1,5 +1,8 @@
 """Each contestant's colour, the same in every chart and replay of a run."""
 
+import itertools
+from collections.abc import Iterable
+
 from podium.engine.manifest import Manifest
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -20,8 +23,10 @@ HEAT_SCALE = (
 )
 
 
+def colors_of(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, itertools.cycle(PALETTE)))
+
+
 def seat_colors(manifest: Manifest) -> dict[str, str]:
-    return {
-        seat.name: seat.color or PALETTE[index % len(PALETTE)]
-        for index, seat in enumerate(manifest.contestants)
-    }
+    seats = manifest.contestants
+    return colors_of(seat.name for seat in seats) | {s.name: s.color for s in seats if s.color}

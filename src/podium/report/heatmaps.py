@@ -8,14 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from podium.records import HIGHEST_RATING, LOWEST_RATING
-from podium.report.charts import chart_label
+from podium.report.charts import chart_label, is_wide
 from podium.report.colors import HEAT_SCALE
 from podium.report.tables import Heatmap
 from podium.report.ticks import cell_ticks
 
 _MOST_TICKS = 7
 _CHARACTERS_PER_INCH = 10
-_SIDE_BY_SIDE_IN = 6
 
 
 def draw_heatmaps(
@@ -23,7 +22,7 @@ def draw_heatmaps(
 ) -> Figure:
     """By length and depth. Unscored cells are hatched."""
     count = len(maps)
-    columns = min(count, 2) if width_in > _SIDE_BY_SIDE_IN else 1
+    columns = min(count, 2) if is_wide(width_in) else 1
     rows = -(-count // columns)
     figure = Figure(figsize=(width_in, 0.3 + 3.2 * rows), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False).flat)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from podium.commands.tune.result import TuneResult
 from podium.engine.folder import REPORT_NAME, write_whole
 from podium.report.bill import Charge, bill_of
-from podium.report.charts import inline_svg, plain_axes
+from podium.report.charts import inline_svg, is_wide, plain_axes
 from podium.report.colors import PALETTE
 from podium.report.page import render
 from podium.tuning.record import Loss
@@ -47,7 +47,7 @@ def _curves(losses: tuple[Loss, ...]) -> dict[str, dict[int, float]]:
 
 
 def _draw(curves: dict[str, dict[int, float]], width_in: float) -> Figure:
-    figure = Figure(figsize=(width_in, 3.2 if width_in > 5 else 2.8), layout="constrained")
+    figure = Figure(figsize=(width_in, 3.2 if is_wide(width_in) else 2.8), layout="constrained")
     axes = plain_axes(figure.subplots())
     for name, points in curves.items():
         is_sparse = len(points) <= 20

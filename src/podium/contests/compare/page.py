@@ -7,7 +7,7 @@ from podium.contests.compare.result import CompareResult
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.report.charts import Draw, headline_bars, inline_svgs, tradeoffs
-from podium.report.colors import PALETTE
+from podium.report.colors import colors_of
 from podium.report.evidence import pack_evidence
 from podium.report.grids import category_grid, pairs_grid
 from podium.report.page import render_page
@@ -21,7 +21,7 @@ _MOST_ANSWERS_SHOWN = 100_000
 def charts(result: CompareResult | BoutsResult, manifest: Manifest) -> dict[str, Draw]:
     if isinstance(result, BoutsResult):
         return bouts_page.charts(result, manifest)
-    colors = dict(zip((s.name for s in result.contestants), itertools.cycle(PALETTE)))
+    colors = colors_of(one.name for one in result.contestants)
     scores, headline = result.in_order()[:_MOST_DRAWN], result.headline()
     bars = headline_bars(headline, colors, result.ranking[:_MOST_DRAWN])
     # A cost is that of all the calls, scored or not.

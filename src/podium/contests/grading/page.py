@@ -1,6 +1,5 @@
 """A grading's report."""
 
-import itertools
 from collections import defaultdict
 from functools import partial
 from statistics import fmean
@@ -11,7 +10,7 @@ from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
 from podium.records import LOWEST_RATING, SavedAnswer, Score
 from podium.report.charts import Draw, headline_bars, inline_svgs
-from podium.report.colors import PALETTE
+from podium.report.colors import colors_of
 from podium.report.evidence import pack_evidence
 from podium.report.grids import confusion_grid
 from podium.report.heatmaps import draw_heatmaps
@@ -24,7 +23,7 @@ _MOST_BARS = 50
 
 
 def charts(result: GradingResult, manifest: Manifest) -> dict[str, Draw]:
-    colors = dict(zip((one.name for one in result.contestants), itertools.cycle(PALETTE)))
+    colors = colors_of(one.name for one in result.contestants)
     drawn = {"accuracy": headline_bars(result.headline(), colors, result.ranking[:_MOST_BARS])}
     if grid := (setup := manifest.read_setup(GradingSetup)).grid:
         is_rated = setup.grading.rubric

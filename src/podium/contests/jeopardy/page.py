@@ -17,19 +17,27 @@ from podium.contests.jeopardy.result import JeopardyResult
 from podium.contests.jeopardy.standings import SeatStats, best_first
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader, read_journal
-from podium.report.charts import FAINT, Chart, Draw, add_key, chart_label, inline_svg, plain_axes
+from podium.report.charts import (
+    FAINT,
+    LETTERS_AN_INCH,
+    Chart,
+    Draw,
+    add_key,
+    chart_label,
+    inline_svgs,
+    is_wide,
+    plain_axes,
+)
 from podium.report.colors import seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.figures import money, signed_money
 from podium.report.grids import category_grid, pairs_grid
 from podium.report.page import render_page
 
-_LETTERS_AN_INCH = 11
-
 
 def score_over_time(logs: Sequence[GameLog], colors: Mapping[str, str], width_in: float) -> Figure:
     """Each player's score after every clue, averaged over the complete games."""
-    figure = Figure(figsize=(width_in, 3.5 if width_in > 5 else 3.2), layout="constrained")
+    figure = Figure(figsize=(width_in, 3.5 if is_wide(width_in) else 3.2), layout="constrained")
     axes = plain_axes(figure.subplots())
     for name, color in colors.items():
         scores = np.mean([[0, *(turn.scores[name] for turn in log.turns)] for log in logs], axis=0)
@@ -50,7 +58,7 @@ def score_over_time(logs: Sequence[GameLog], colors: Mapping[str, str], width_in
 
 def reliability(seats: Sequence[SeatStats], colors: Mapping[str, str], width_in: float) -> Figure:
     """A diagram for each seat. On the diagonal, confidence equals accuracy."""
-    columns = 3 if width_in > 5 else 1
+    columns = 3 if is_wide(width_in) else 1
     rows = math.ceil(len(seats) / columns)
     figure = Figure(figsize=(width_in, 2.9 * rows), layout="constrained")
     for place, seat in enumerate(seats):
@@ -63,9 +71,7 @@ def reliability(seats: Sequence[SeatStats], colors: Mapping[str, str], width_in:
         axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         # Models' names often differ only at the end, so a long one wraps before it is cut.
         room = width_in / columns - 0.4
-        title = textwrap.fill(
-            chart_label(seat.name, 2 * room, colors), int(room * _LETTERS_AN_INCH)
-        )
+        title = textwrap.fill(chart_label(seat.name, 2 * room, colors), int(room * LETTERS_AN_INCH))
         axes.set_title(title, loc="left", fontsize=10.5)
         axes.set_xlabel("Confidence")
         if place % columns == 0:
@@ -102,7 +108,7 @@ def render_report(result: JeopardyResult, journal: JournalReader, *, redact: boo
         grids=[pairs_grid(names, result.pairs, signed_money), category_grid(names, answers)],
         money=money,
         replays={g.seed: log_path(Path(), g.seed, REPLAY_SUFFIX).as_posix() for g in result.games},
-        drawn={name: inline_svg(draw) for name, draw in _charts(result, manifest, journal).items()},
+        drawn=inline_svgs(_charts(result, manifest, journal)),
     )
 
 

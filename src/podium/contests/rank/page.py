@@ -17,7 +17,7 @@ from podium.contests.rank.setup import Sweep
 from podium.contests.rank.tables import SETTING_NAMES, RankStanding
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
-from podium.report.charts import FAINT, Chart, Draw, chart_label, inline_svg, plain_axes
+from podium.report.charts import FAINT, Chart, Draw, chart_label, inline_svgs, is_wide, plain_axes
 from podium.report.colors import PALETTE, seat_colors
 from podium.report.evidence import pack_questions
 from podium.report.grids import Cell, Grid
@@ -31,32 +31,37 @@ def rank_ranges(
     scores: Sequence[RankStanding], colors: Mapping[str, str], width_in: float
 ) -> Figure:
     """On a phone the names go above their ranges, where there is room for them."""
-    is_wide = width_in > 5
-    height = 0.75 + (0.3 if is_wide else 0.48) * len(scores)
+    is_beside = is_wide(width_in)
+    height = 0.75 + (0.3 if is_beside else 0.48) * len(scores)
     figure = Figure(figsize=(width_in, height), layout="constrained")
     axes = plain_axes(figure.subplots())
     axes.grid(axis="y", visible=False)
-    room, every = 0.4 * width_in if is_wide else width_in - 0.3, [score.name for score in scores]
+    room, every = 0.4 * width_in if is_beside else width_in - 0.3, [score.name for score in scores]
     names = [chart_label(name, room, every) for name in every]
     for row, score in enumerate(scores):
         color = colors.get(score.name, PALETTE[0])
         best, worst = score.rank_range or (row + 1, row + 1)
         axes.barh(
-            row, worst - best + 0.7, 0.5 if is_wide else 0.32, best - 0.35, color=color, alpha=0.35
+            row,
+            worst - best + 0.7,
+            0.5 if is_beside else 0.32,
+            best - 0.35,
+            color=color,
+            alpha=0.35,
         )
         axes.plot(row + 1, row, "o", color=color, markersize=7)
         if score.true_rank:
             axes.plot(score.true_rank, row, "o", color=FAINT, markersize=13, fillstyle="none")
-        if not is_wide:
+        if not is_beside:
             axes.text(0.55, row - 0.22, names[row], in_layout=False)
-    axes.set_yticks(range(len(names) * is_wide), names * is_wide)
+    axes.set_yticks(range(len(names) * is_beside), names * is_beside)
     axes.set(xlim=(0.5, len(scores) + 0.5), ylim=(len(scores) - 0.5, -0.7), xlabel="Rank")
     axes.set_xticks(sorted({1, *round_ticks(1, len(scores), round(3 * width_in))}))
     return figure
 
 
 def recovery_by_setting(sweeps: Sequence[Sweep], width_in: float) -> Figure:
-    columns = 3 if width_in > 5 else 1
+    columns = 3 if is_wide(width_in) else 1
     rows = math.ceil(len(sweeps) / columns)
     figure = Figure(
         figsize=(width_in, 0.4 + (2.6 if columns > 1 else 2.1) * rows), layout="constrained"
@@ -117,7 +122,7 @@ def render_report(result: RankResult, journal: JournalReader, *, redact: bool = 
         journal=journal,
         redact=redact,
         evidence=pack_questions(questions, journal if asked else None, redact=redact),
-        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        charts=inline_svgs(charts(result, manifest)),
         agreement=_agreement_grid(result) if result.ranking else None,
     )
 

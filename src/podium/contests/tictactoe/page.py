@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
@@ -26,7 +25,7 @@ from podium.contests.tictactoe.standing import PlayerStanding, best_first
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.report import figures
-from podium.report.charts import FAINT, Chart, Draw, chart_label, inline_svg
+from podium.report.charts import BAR_HEIGHT, FAINT, Chart, Draw, inline_svgs, named_rows
 from podium.report.colors import PALETTE, seat_colors
 from podium.report.page import render_page
 from podium.text import count_of
@@ -37,19 +36,18 @@ OUTCOME_COLORS = {
     "Lost": PALETTE[5],
     "Forfeited": "#8f55a8",
 }
-_BAR_HEIGHT = 0.36
 
 
 def wins(scores: Sequence[PlayerStanding], width_in: float) -> Figure:
     """Each contestant's games, split by outcome."""
-    values = [f"{s.wins:,} of {s.games:,} won" for s in scores]
-    figure, axes = _rows(scores, values, width_in)
+    values = {s.name: f"{s.wins:,} of {s.games:,} won" for s in scores}
+    figure, axes = named_rows(values, width_in)
     for row, score in enumerate(scores):
         counts = (score.wins, score.draws, score.losses - score.forfeits, score.forfeits)
         left = 0.0
         for count, color in zip(counts, OUTCOME_COLORS.values(), strict=True):
             if count:
-                axes.barh(row, count / score.games, _BAR_HEIGHT, left, color=color)
+                axes.barh(row, count / score.games, BAR_HEIGHT, left, color=color)
                 left += count / score.games
     axes.set_xlim(0, 1)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -60,32 +58,16 @@ def time_per_move(
     scores: Sequence[PlayerStanding], colors: Mapping[str, str], width_in: float
 ) -> Figure:
     """The median, with a line over the middle half of the moves."""
-    figure, axes = _rows(scores, [figures.seconds(s.seconds_per_move) for s in scores], width_in)
+    values = {s.name: figures.seconds(s.seconds_per_move) for s in scores}
+    figure, axes = named_rows(values, width_in)
     for row, score in enumerate(scores):
-        axes.barh(row, score.seconds_per_move or 0, _BAR_HEIGHT, color=colors[score.name])
+        axes.barh(row, score.seconds_per_move or 0, BAR_HEIGHT, color=colors[score.name])
         if score.seconds_quartiles:
             axes.plot(score.seconds_quartiles, [row, row], "|-", color=FAINT, markersize=8)
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(round(width_in), steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g} s"))
     return figure
-
-
-def _rows(
-    scores: Sequence[PlayerStanding], values: Sequence[str], width_in: float
-) -> tuple[Figure, Axes]:
-    """Room for a bar for each contestant, with its name and a figure above it."""
-    figure = Figure(figsize=(width_in, 0.4 + 0.62 * len(scores)), layout="constrained")
-    axes, room = figure.subplots(), width_in - 0.6 - max(map(len, values), default=0) / 11
-    for row, (score, value) in enumerate(zip(scores, values, strict=True)):
-        name = chart_label(score.name, room, (one.name for one in scores))
-        for x, text, side, weight in ((0, name, "left", "normal"), (1, value, "right", "bold")):
-            label = axes.text(x, row - 0.27, text, va="bottom", ha=side, weight=weight)
-            label.set(transform=axes.get_yaxis_transform(), in_layout=False)
-    axes.set(ylim=(len(scores) - 0.65, -0.65), yticks=[])
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    return figure, axes
 
 
 MOST_GAMES = 200
@@ -189,8 +171,9 @@ def render_report(result: TicTacToeResult, journal: JournalReader, *, redact: bo
         "podium.contests.tictactoe",
         result,
         manifest,
+        journal=journal,
         redact=redact,
         outcome_colors=OUTCOME_COLORS,
-        charts={name: inline_svg(draw) for name, draw in charts(result, manifest).items()},
+        charts=inline_svgs(charts(result, manifest)),
         replay=replay_data(journal, redact=redact),
     )

@@ -1,13 +1,12 @@
 """The report of a duel, or of a table of votes."""
 
-import itertools
 from collections import defaultdict
 from typing import Any
 
 from podium.engine.manifest import Manifest
 from podium.engine.reader import JournalReader
 from podium.report.charts import Draw, headline_bars, inline_svgs
-from podium.report.colors import PALETTE, seat_colors
+from podium.report.colors import colors_of, seat_colors
 from podium.report.evidence import pack_evidence
 from podium.report.grids import pairs_grid
 from podium.report.page import render_page
@@ -19,7 +18,7 @@ _VERBS = {"win": "Beat", "loss": "Lost to", "tie": "Tied with", "failed": "No ve
 
 
 def charts(result: BoutsResult, manifest: Manifest) -> dict[str, Draw]:
-    colors = dict(zip((one.name for one in result.contestants), itertools.cycle(PALETTE)))
+    colors = colors_of(one.name for one in result.contestants)
     order = result.ranking[:_MOST_DRAWN]
     return {"win-rates": headline_bars(result.headline(), colors | seat_colors(manifest), order)}
 
