@@ -42,6 +42,8 @@ def render_report(
         for own in itertools.islice(result.rows_by_item(), shown)
         for row in own
     ]
+    # The tables leave out gaps between scores that were misread.
+    has_gaps = any(table.of_pairs for table in result.tables())
     part = f"The evidence: the first {shown:,} items (podium export has all)"
     return render_page(
         "podium.contests.compare",
@@ -51,7 +53,7 @@ def render_report(
         redact=redact,
         charts=inline_svgs(charts(result, manifest)),
         grids=[
-            pairs_grid(names, result.pairs),
+            pairs_grid(names, result.pairs) if has_gaps else None,
             category_grid(names, rows) if shown == result.items else None,
         ],
         evidence=pack_evidence(rows, None, redact=redact),
