@@ -67,10 +67,13 @@ def test_a_log_axis_has_ticks_enough_to_read_it_by():
     assert [tick for tick in axes.get_xticks() if low <= tick <= high] == [1, 10]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reply", "is_shown"), [("green", True), ('["green", "pink"]', False)])
 def test_no_page_has_a_grid_of_gaps_that_were_misread(reply, is_shown, folder, monkeypatch):
     monkeypatch.setattr("podium.report.charts._WIDTHS_IN", {})  # Charts are slow to draw.
     rows = [{"question": f"Colours of flag {n}?", "answer": ["red", "blue"]} for n in range(12)]
-    played = podium.quiz(rows, {"a": lambda _: reply, "b": lambda _: "red", "c": lambda _: "blue"})
+    played = podium.quiz(
+        rows, {"a": lambda row: reply, "b": lambda row: "red", "c": lambda row: "blue"}
+    )
     for result in (played, podium.compare(played.run)):
         assert ("Everyone against everyone" in result.report.read_text("utf-8")) == is_shown

@@ -76,7 +76,7 @@ def test_a_missed_block_in_a_lost_game_is_not_shown_as_good(require):
 
 
 def test_a_redacted_report_holds_no_reply(result):
-    said = ("onerror", "private plans", "Thinking.")
+    said = ("onerror=", "private plans", "Thinking.")
     assert all(text in result.report.read_text(encoding="utf-8") for text in said)
     with read_journal(result.run) as journal:
         page = render_report(result, journal, redact=True)
