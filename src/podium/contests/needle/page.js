@@ -1,4 +1,4 @@
-const { cells, lengths, depths, scale, passages } = JSON.parse(document.getElementById("data").textContent);
+const { cells, lengths, depths, scale, passages } = JSON.parse(byId("data").textContent);
 const STATUS = { not_tested: "not tested", failed: "failed", pending: "not asked yet", counted_apart: "counted apart" };
 const MOST_LABELLED = 10;
 const isDense = lengths.length > MOST_LABELLED || depths.length > 2 * MOST_LABELLED;
@@ -16,8 +16,8 @@ function shortLength(length) {
 
 function paint(kind) {
   const isJudge = kind === "judge_score";
-  document.getElementById("scale-low").textContent = isJudge ? "1" : "0%";
-  document.getElementById("scale-high").textContent = isJudge ? "10" : "100%";
+  byId("scale-low").textContent = isJudge ? "1" : "0%";
+  byId("scale-high").textContent = isJudge ? "10" : "100%";
   for (const line of document.querySelectorAll("#explained span")) line.classList.toggle("chosen", line.dataset.score === kind);
   for (const [cell, button] of buttons) {
     const value = cell[kind];
@@ -47,7 +47,7 @@ function summary(cell) {
 function show(name) {
   const cell = cells.find((one) => nameOf(one) === name);
   for (const [other, button] of buttons) button.setAttribute("aria-pressed", other === cell);
-  const detail = document.getElementById("detail");
+  const detail = byId("detail");
   detail.classList.toggle("open", Boolean(cell));
   if (!cell) return detail.replaceChildren(element("p", { className: "note" }, "Choose a cell to see its reply."));
   const close = () => {
@@ -105,9 +105,9 @@ function heatmap(contestant) {
   return element("div", { className: "seat" }, element("h3", {}, contestant), grid);
 }
 
-const maps = document.getElementById("maps");
+const maps = byId("maps");
 maps.classList.toggle("dense", isDense);
 maps.append(...[...new Set(cells.map((cell) => cell.contestant))].map(heatmap));
-document.getElementById("scale").style.background = `linear-gradient(to right, ${scale})`;
-address.bind("score", document.getElementById("score"), paint);
+byId("scale").style.background = `linear-gradient(to right, ${scale})`;
+address.bind("score", byId("score"), paint);
 address.watch(["cell"], show);

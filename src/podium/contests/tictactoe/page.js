@@ -1,5 +1,4 @@
 const PLAY_EVERY_MS = 1100;
-const byId = (id) => document.getElementById(id);
 const styled = (tag, className, ...children) => element(tag, { className }, ...children);
 const data = JSON.parse(byId("data").textContent);
 const games = data.pairings.flatMap((pairing) => pairing.games);

@@ -1,3 +1,5 @@
+const byId = (id) => document.getElementById(id);
+
 // Children that are strings become text nodes, so nobody's text is ever read as markup.
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -18,6 +20,8 @@ const address = (() => {
   }
   addEventListener("popstate", restore);
 
+  const get = (name) => state.get(name) ?? "";
+
   // An empty value takes the name out. With `replace`, Back skips the change, as suits a keystroke.
   function set(changes, { replace = false } = {}) {
     const before = `${state}`;
@@ -32,7 +36,7 @@ const address = (() => {
   function watch(names, draw) {
     let drawn;
     const update = () => {
-      const values = names.map((name) => state.get(name) ?? "");
+      const values = names.map(get);
       if (drawn?.every((value, at) => value === values[at])) return;
       drawn = values;
       draw(...values);
@@ -57,5 +61,5 @@ const address = (() => {
     });
   }
 
-  return { set, watch, bind };
+  return { get, set, watch, bind };
 })();

@@ -1,6 +1,6 @@
 const PAGE_SIZE = 20;
-const part = (name) => document.getElementById(`evidence-${name}`);
-const section = document.getElementById("evidence");
+const part = (name) => byId(`evidence-${name}`);
+const section = byId("evidence");
 const packs = section.querySelectorAll(".evidence-details");
 const embedded = JSON.parse(part("pictures").textContent);
 const perPack = Number(part("questions").dataset.perPack);
@@ -234,12 +234,11 @@ unpack(part("questions")).then((unpacked) => {
   seats = [...new Set(questions.flatMap(({ replies }) => replies.map(([name]) => name)))].filter(Boolean);
   addControls();
   const names = Object.keys(EVERYTHING);
-  const asked = new URLSearchParams(location.hash.slice(1));
   address.watch(names, draw);
   addEventListener("hashchange", followLink);
   followLink();
   // A link to part of the evidence opens there. A reload keeps its own place.
   const isOpened = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-  if (isOpened && !asked.has("row") && names.some((name) => asked.has(name))) section.scrollIntoView();
+  if (isOpened && !address.get("row") && names.some(address.get)) section.scrollIntoView();
   section.removeAttribute("aria-busy");
 });

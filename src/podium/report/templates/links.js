@@ -1,6 +1,6 @@
 // A page can be copied away from the pages that it links to. It then offers no link to them.
-const back = document.getElementById("back");
-const served = document.getElementById("served");
+const back = byId("back");
+const served = byId("served");
 
 // A scorecard of runs from anywhere says where it is as it sends its reader here.
 function scorecardLink(from) {
@@ -18,7 +18,7 @@ async function dropDeadLinks() {
     if (!folders.has(folder)) folders.set(folder, isFile && isGone(link));
     if (await folders.get(folder)) link.replaceWith(element("span", { className: "gone" }, `${link.textContent} (not beside this copy)`));
   }
-  const link = !served && scorecardLink(new URLSearchParams(location.hash.slice(1)).get("from") ?? "");
+  const link = !served && scorecardLink(address.get("from"));
   if (link && !(isFile && (await isGone(link)))) back.append(link);
   back.removeAttribute("aria-busy");
 }

@@ -1,4 +1,3 @@
-const part = (id) => document.getElementById(id);
 const buttons = [...document.querySelectorAll("nav button")];
 const { token } = document.querySelector("nav").dataset;
 const text = (words) => element("p", { dir: "auto" }, words);
@@ -9,7 +8,7 @@ let isBusy = false;
 
 function show({ done, total, labels, item }, isFinished) {
   shown = item ? item.id : "";
-  part("count").textContent = `${item ? `Item ${done + 1} of ${total}` : "All done"}. Saved: ${labels}.`;
+  byId("count").textContent = `${item ? `Item ${done + 1} of ${total}` : "All done"}. Saved: ${labels}.`;
   Object.assign(document.querySelector("progress"), { max: total, value: done });
   for (const button of buttons) {
     const { action } = button.dataset;
@@ -17,7 +16,7 @@ function show({ done, total, labels, item }, isFinished) {
   }
   if (isFinished || !item) {
     const next = isFinished ? "The result is in the terminal and the run's report." : "Choose Finish to see the result.";
-    part("item").replaceChildren(element("section", {}, text(next)));
+    byId("item").replaceChildren(element("section", {}, text(next)));
     return;
   }
   const key = item.answers.length ? titled("Answer key", item.answers.join("\n")) : [];
@@ -25,7 +24,7 @@ function show({ done, total, labels, item }, isFinished) {
   const replies = item.responses.map((words, at) => element("section", {}, ...titled(titles[at], words)));
   const pictures = item.pictures.map((src) => element("img", { src, alt: "The picture", className: "picture" }));
   const asked = element("section", {}, ...titled("Prompt", item.question), ...pictures, ...key);
-  part("item").replaceChildren(asked, element("div", { id: "replies" }, ...replies));
+  byId("item").replaceChildren(asked, element("div", { id: "replies" }, ...replies));
   scrollTo(0, 0);
 }
 
@@ -38,10 +37,10 @@ async function take(action, value) {
     const response = await fetch("/", { method: "POST", body });
     if (!response.ok) throw new Error(response.statusText);
     show(await response.json(), action === "finish");
-    part("notice").hidden = true;
+    byId("notice").hidden = true;
   } catch {
     const textContent = "That was not saved; the earlier labels are. Give podium label again, and open its page.";
-    Object.assign(part("notice"), { textContent, hidden: false });
+    Object.assign(byId("notice"), { textContent, hidden: false });
   }
   isBusy = false;
 }

@@ -5,6 +5,7 @@ function showWhy(game, turn, seat) {
   const reasoning = game.reasoningOf(turn, seat.name);
   const timing = said.latency === null ? "" : `, in ${said.latency.toFixed(1)} s`;
   const grader = GRADERS.get(said.method);
+  const reason = said.reason ? `: ${said.reason}` : ".";
   const absent = game.log.redacted
     ? "Redacted."
     : "None was recorded, or the reasoning file is not loaded.";
@@ -14,7 +15,7 @@ function showWhy(game, turn, seat) {
     [seat.native_reasoning || !reasoning ? "Reasoning" : "Reasoning summary", reasoning || absent],
     [
       "Verdict",
-      mishap(said) || (grader && `${said.correct ? "Right" : "Wrong"}, ${grader}. ${said.reason}`),
+      mishap(said) || (grader && `${said.correct ? "Right" : "Wrong"}, ${grader}${reason}`),
     ],
     ["The clue's rationale", turn.rationale],
     ["Player", `${seat.model}\n${SEAT_KINDS[seat.kind].meaning}`],
