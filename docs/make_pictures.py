@@ -13,14 +13,15 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Locator, Page, sync_playwright
 
 import podium
 from podium.contests.jeopardy.log import Turn
 from podium.contests.jeopardy.logs import log_path, read_log
 from podium.settings.config import TOUR_FILE
+from podium.workspace.export import export_run
 from podium.workspace.series import SeriesSettings, prepare_series
-from tests.support import fake_openai
+from tests.support import fake_openai, matches
 
 IMAGES = Path(__file__).parent / "images"
 TICKETS = Path(__file__).parents[1] / "examples" / "tickets.csv"
@@ -43,8 +44,8 @@ def drama(turn: Turn) -> tuple[bool, int, int]:
     return stolen, sum(bool(said.quip) for said in turn.responses), len(turn.buzz_order)
 
 
-def save(page: Page, name: str) -> None:
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+def save(shown: Page | Locator, name: str) -> None:
+    picture = Image.open(io.BytesIO(shown.screenshot())).convert("RGB")
     # 64 levels a channel halve the file. A palette would be smaller, but shows bands in gradients.
     reduced = picture.point(lambda level: round(level * 63 / 255) * 255 // 63)
     reduced.save(IMAGES / f"{name}.png", optimize=True)
@@ -56,6 +57,7 @@ def picture_replay(page: Page) -> None:
     assert log
     page.goto(f"{replay}?paused#clue={max(log.turns, key=drama).number}")
     page.wait_for_selector("#solution")
+    page.wait_for_selector("#report")
     save(page, "replay-clue")
 
 
@@ -76,6 +78,21 @@ def picture_scorecard(page: Page) -> None:
     card = prepare_series(SeriesSettings(config=TOUR_FILE, out=Path("tour"), seed=SEED)).play()
     assert card.report
     save_first_section(page, card.report.resolve(), "scorecard")
+
+
+def picture_tictactoe(page: Page) -> None:
+    result = podium.tictactoe([matches.first_empty, "bot/perfect"], seed=SEED, out="tictactoe")
+    page.set_viewport_size({"width": REPORT_WIDTH, "height": 760})
+    page.goto((result.run.resolve() / "report.html").as_uri())
+    page.locator("#moves button", has_text="??").first.click()
+    save(page.locator("#replay"), "tictactoe-replay")
+
+
+def picture_ranks() -> None:
+    run = podium.rank(simulate=True, seed=SEED, out="rank", report=False).run
+    export_run(run, run, [], redact=None)
+    for chart, name in (("ranks", "rank-report"), ("simulation", "rank-simulation")):
+        shutil.copy(run / f"{chart}.png", IMAGES / f"{name}.png")
 
 
 def save_first_section(page: Page, report: Path, name: str) -> None:
@@ -107,6 +124,8 @@ def main() -> None:
         page = browser.new_page(device_scale_factor=2)
         picture_report(page)
         picture_scorecard(page)
+        picture_tictactoe(page)
+        picture_ranks()
 
 
 if __name__ == "__main__":
