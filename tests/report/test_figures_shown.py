@@ -1,5 +1,8 @@
 from types import SimpleNamespace
 
+import pytest
+
+import podium
 from podium.cli import running
 from podium.engine.plan import Plan, SeatPlan
 from podium.report.charts import tradeoffs
@@ -52,3 +55,25 @@ def test_a_latency_tick_stands_where_its_label_says():
     [axes] = tradeoffs(seats, {"a": "red", "b": "blue"})["tradeoffs"](9).axes
     for tick, label in zip(axes.get_xticks(), axes.get_xticklabels(), strict=True):
         assert label.get_text() == f"{round(tick * 1000, 6):g} ms"
+
+
+def test_a_log_axis_has_ticks_enough_to_read_it_by():
+    seats = [
+        SimpleNamespace(name=name, n=1000, accuracy=0.5, ci=(0.2, 0.8), cost=cost, latency=None)
+        for name, cost in (("a", 0.15), ("b", 3.6))
+    ]
+    [axes] = tradeoffs(seats, {"a": "red", "b": "blue"})["tradeoffs"](9).axes
+    low, high = axes.get_xlim()
+    assert [tick for tick in axes.get_xticks() if low <= tick <= high] == [1, 10]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("reply", "is_shown"), [("green", True), ('["green", "pink"]', False)])
+def test_no_page_has_a_grid_of_gaps_that_were_misread(reply, is_shown, folder, monkeypatch):
+    monkeypatch.setattr("podium.report.charts._WIDTHS_IN", {})  # Charts are slow to draw.
+    rows = [{"question": f"Colours of flag {n}?", "answer": ["red", "blue"]} for n in range(12)]
+    played = podium.quiz(
+        rows, {"a": lambda row: reply, "b": lambda row: "red", "c": lambda row: "blue"}
+    )
+    for result in (played, podium.compare(played.run)):
+        assert ("Everyone against everyone" in result.report.read_text("utf-8")) == is_shown

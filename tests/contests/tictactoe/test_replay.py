@@ -45,6 +45,9 @@ def test_a_game_is_replayed_move_by_move(result, require):
         assert "Blunder: threw away a draw. Better: row 2, column 2." in detail.inner_text()
         assert page.locator(".cell").nth(4).evaluate("cell => cell.matches('.better')")
         assert page.locator("#moves button").all_inner_texts()[:3] == ["Start", "1 X!", "2 O??"]
+        page.get_by_role("button", name="Back").click()
+        assert board() == "X........"
+        assert "Latency was not measured" not in page.inner_text("main")
 
         page.locator("#moves button").nth(6).click()
         page.click("#play")
@@ -73,7 +76,7 @@ def test_a_missed_block_in_a_lost_game_is_not_shown_as_good(require):
 
 
 def test_a_redacted_report_holds_no_reply(result):
-    said = ("onerror", "private plans", "Thinking.")
+    said = ("onerror=", "private plans", "Thinking.")
     assert all(text in result.report.read_text(encoding="utf-8") for text in said)
     with read_journal(result.run) as journal:
         page = render_report(result, journal, redact=True)

@@ -1,5 +1,4 @@
 const PLAY_EVERY_MS = 1100;
-const byId = (id) => document.getElementById(id);
 const styled = (tag, className, ...children) => element(tag, { className }, ...children);
 const data = JSON.parse(byId("data").textContent);
 const games = data.pairings.flatMap((pairing) => pairing.games);
@@ -110,7 +109,7 @@ function draw(step) {
     button.ariaCurrent = `${index === state.step}`;
   });
   // A disabled button would lose the keyboard's focus.
-  byId("back").ariaDisabled = `${state.step === 0}`;
+  byId("previous").ariaDisabled = `${state.step === 0}`;
   byId("next").ariaDisabled = `${state.step === last}`;
   if (state.step === last) pause();
 }
@@ -144,7 +143,7 @@ if (games.length) {
   byId("board").style.setProperty("--columns", data.columns);
   document.querySelector(".stage").classList.toggle("large", data.columns > 4);
   listGames();
-  byId("back").addEventListener("click", () => stepTo(state.step - 1));
+  byId("previous").addEventListener("click", () => stepTo(state.step - 1));
   byId("next").addEventListener("click", () => stepTo(state.step + 1));
   byId("play").addEventListener("click", () => (state.timer ? pause() : play()));
   document.addEventListener("keydown", onKey);
