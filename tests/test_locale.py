@@ -139,8 +139,10 @@ def test_a_windows_pipe_gets_what_its_code_page_has(server):
 def test_no_module_needs_posix():
     used = set()
     # Only --score code runs these, and on Windows it refuses first.
-    sandbox = {SOURCE / "scoring/code" / name for name in ("runner.py", "sandbox.py")}
-    for file in set(SOURCE.rglob("*.py")) - sandbox:
+    exempt = {SOURCE / "scoring/code" / name for name in ("runner.py", "sandbox.py")}
+    # This one asks for its signal on Linux alone.
+    exempt.add(SOURCE / "models/llamacpp/keeper.py")
+    for file in set(SOURCE.rglob("*.py")) - exempt:
         for node in ast.walk(ast.parse(file.read_bytes())):
             match node:
                 case ast.Import(names):

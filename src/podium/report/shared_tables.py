@@ -9,11 +9,14 @@ from podium.engine.spend import Tokens
 from podium.report import figures
 from podium.report.result import JudgeSpend
 from podium.report.tables import Table, table_of
-from podium.stats.pairs import Pair
+from podium.stats.pairs import Pair, fewest_to_prove
 from podium.text import listed_briefly
 
 _MOST_OPEN_PAIRS = 10
 _UNSCORED_NOTE = "The interval and p allow for every way that the unscored answers could have gone."
+_INTERVAL_NOTE = (
+    "An interval is approximate, and for its pair alone. Where it and p differ, p decides."
+)
 _TIMING_NOTES = {
     "batched": "Latency{} was measured under batching; a lone call is quicker.",
     "queued": "Latency{} includes any wait in the local server's own queue.",
@@ -50,6 +53,27 @@ def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], 
     if any(pair.corrected for pair in pairs):
         note = "Corrected by your labels; p allows for the grader's error, and is Holm-corrected."
         pairs = [pair.at_best_known() for pair in pairs]
+    fewest = fewest_to_prove(len(pairs))
+
+    def verdict(pair: Pair) -> str:
+        if pair.significant:
+            return "yes"
+        # "Tied" would be an odd word for a 10-0.
+        return (
+            "too few"
+            if pair.paired and pair.n < fewest
+            else "unproven"
+            if pair.unscored
+            else "tied"
+        )
+
+    notes = {
+        note: True,
+        _UNSCORED_NOTE: any(pair.unscored for pair in pairs),
+        f"Too few: even a clean sweep takes an n of {fewest} to prove.": "too few"
+        in map(verdict, pairs),
+        _INTERVAL_NOTE: any(pair.significant == (pair.ci[0] <= 0 <= pair.ci[1]) for pair in pairs),
+    }
     table = table_of(
         "Is the gap real?",
         sorted(map(Pair.leader_first, pairs), key=lambda pair: pair.p_uncorrected),
@@ -60,11 +84,9 @@ def pairs_table(pairs: Sequence[Pair], note: str, gap: Callable[[float | None], 
             "95% interval": lambda pair: " to ".join(map(gap, pair.ci)),
             "n": lambda pair: f"{pair.n:,}" if pair.paired else "unpaired",
             "p": lambda pair: figures.p_value(pair.p),
-            "Real?": lambda pair: (
-                "yes" if pair.significant else "unproven" if pair.unscored else "tied"
-            ),
+            "Real?": verdict,
         },
-        [note, *[_UNSCORED_NOTE] * any(pair.unscored for pair in pairs)],
+        [text for text, applies in notes.items() if applies],
         text_columns=2,
     )
     table = replace(table, of_pairs=True)

@@ -58,6 +58,11 @@ def why_withheld(
     )
 
 
+def shown_pairs(pairs: Sequence[Pair], withheld: str | None) -> Sequence[Pair]:
+    """A gap between scores that are known to be misread would only mislead."""
+    return [] if withheld == LISTS else pairs
+
+
 def board_headline(
     seats: Sequence[Correctable],
     pairs: Sequence[Pair],

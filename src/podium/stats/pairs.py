@@ -215,5 +215,10 @@ def corrected(pairs: Sequence[Pair]) -> list[Pair]:
     return [replace(pair, p=p) for pair, p in zip(pairs, p_values, strict=True)]
 
 
+def fewest_to_prove(pairs: int) -> int:
+    """With a smaller n, no paired gap could be called real even if all were clean sweeps."""
+    return next(n for n in itertools.count(1) if pairs * 2 ** (1 - n) < LEVEL)
+
+
 def compare_pairs(meetings: Mapping[tuple[str, str], Meeting], seed: int) -> list[Pair]:
     return corrected([pair_of(a, b, met, seed) for (a, b), met in meetings.items()])

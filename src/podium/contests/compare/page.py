@@ -13,6 +13,7 @@ from podium.report.grids import category_grid, pairs_grid
 from podium.report.page import render_page
 from podium.scoring.bouts import page as bouts_page
 from podium.scoring.bouts.result import BoutsResult
+from podium.scoring.scoreboard import shown_pairs
 
 _MOST_DRAWN = 50
 _MOST_ANSWERS_SHOWN = 100_000
@@ -42,8 +43,6 @@ def render_report(
         for own in itertools.islice(result.rows_by_item(), shown)
         for row in own
     ]
-    # The tables leave out gaps between scores that were misread.
-    has_gaps = any(table.of_pairs for table in result.tables())
     part = f"The evidence: the first {shown:,} items (podium export has all)"
     return render_page(
         "podium.contests.compare",
@@ -53,7 +52,7 @@ def render_report(
         redact=redact,
         charts=inline_svgs(charts(result, manifest)),
         grids=[
-            pairs_grid(names, result.pairs) if has_gaps else None,
+            pairs_grid(names, shown_pairs(result.pairs, result.withheld)),
             category_grid(names, rows) if shown == result.items else None,
         ],
         evidence=pack_evidence(rows, None, redact=redact),

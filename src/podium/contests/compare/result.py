@@ -16,7 +16,7 @@ from podium.report.tables import Table, table_of
 from podium.scoring.decision import Decision
 from podium.scoring.labels.correction import Corrected
 from podium.scoring.labels.result import LabelledResult
-from podium.scoring.scoreboard import LISTS, board_headline
+from podium.scoring.scoreboard import board_headline, shown_pairs
 from podium.stats.intervals import Interval
 from podium.stats.pairs import Pair
 from podium.text import count_of, listed_briefly
@@ -91,7 +91,7 @@ class CompareResult(LabelledResult):
     def tables(self) -> list[Table]:
         tables = self.with_labels(self._scores_table(), self.in_order())
         tables += [self.decision.table()] if self.decision else []
-        if self.pairs and self.withheld != LISTS:
+        if shown_pairs(self.pairs, self.withheld):
             tables.append(
                 accuracy_pairs_table(self.pairs, self.repeated, self.groups, self.partial)
             )

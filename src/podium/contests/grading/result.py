@@ -16,7 +16,7 @@ from podium.scoring.labels.correction import Corrected
 from podium.scoring.labels.result import LabelledResult
 from podium.scoring.metrics import Metrics, metric_tables, without_text
 from podium.scoring.rows import answer_row
-from podium.scoring.scoreboard import LISTS, board_headline
+from podium.scoring.scoreboard import board_headline, shown_pairs
 from podium.stats.agreement import Confusion, Share
 from podium.stats.intervals import Interval
 from podium.stats.pairs import Pair
@@ -116,7 +116,7 @@ class GradingResult(LabelledResult):
             self._scores_table(), figures.in_order(self.contestants, self.ranking)
         )
         tables += [self.decision.table()] if self.decision else []
-        if self.pairs and self.withheld != LISTS:
+        if shown_pairs(self.pairs, self.withheld):
             tables.append(
                 accuracy_pairs_table(self.pairs, self.repeated, self.groups, self.partial)
             )

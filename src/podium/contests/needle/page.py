@@ -23,7 +23,7 @@ from podium.report.grids import pairs_grid
 from podium.report.heatmaps import draw_heatmaps
 from podium.report.page import render_page
 from podium.report.ticks import round_ticks
-from podium.scoring.scoreboard import LISTS
+from podium.scoring.scoreboard import shown_pairs
 
 _WIDE_RANGE = 10
 # For each score: its chart's name, and what that calls it.
@@ -66,7 +66,7 @@ def heatmaps(result: NeedleResult, width_in: float, score: str = "found") -> Fig
     """For export; the page draws its own, which can be clicked."""
     names = (seat.name for seat in result.contestants)
     maps = dict(zip(names, result.heatmaps(score), strict=True))
-    measure = f"Score by {result.qa.scorer}" if result.qa else _HEATMAPS[score][1]
+    measure = f"Score ({result.qa.scorer})" if result.qa else _HEATMAPS[score][1]
     return draw_heatmaps(maps, measure, width_in, are_ratings=score == "judge_score")
 
 
@@ -115,7 +115,7 @@ def render_report(result: NeedleResult, journal: JournalReader, *, redact: bool 
         journal=journal,
         redact=redact,
         evidence=pack_evidence(asked, journal, redact=redact, prompt_of=without_haystack),
-        grids=[] if result.withheld == LISTS else [pairs_grid(result.ranking, result.pairs)],
+        grids=[pairs_grid(result.ranking, shown_pairs(result.pairs, result.withheld))],
         charts={name: inline_svg(draw) for name, draw in drawn.items() if "heatmaps" not in name},
         data={
             "cells": cells,

@@ -15,7 +15,7 @@ from podium.report.shared_tables import SpendRow, pairs_table, spend_table
 from podium.report.tables import Heatmap, Table, table_of
 from podium.scoring.labels.items import Item, items_in
 from podium.scoring.labels.result import LabelledResult
-from podium.scoring.scoreboard import LISTS, board_headline
+from podium.scoring.scoreboard import board_headline, shown_pairs
 from podium.stats.pairs import Pair
 from podium.text import count_of, listed
 
@@ -99,7 +99,7 @@ class NeedleResult(LabelledResult):
     def explained_scores(self) -> dict[str, str]:
         """By the field of the cells that holds each."""
         if self.qa:
-            return {"found": f"Found: the mean score by the scorer {self.qa.scorer}."}
+            return {"found": f"Found: the mean score, by --score {self.qa.scorer}."}
         return {n: text for n, text in _SCORES.items() if self.judge or n != "judge_score"}
 
     def tables(self) -> list[Table]:
@@ -107,7 +107,7 @@ class NeedleResult(LabelledResult):
         shown = self.with_labels(self._scores_table(seats), seats)
         shown += [_known_table(seats, self.qa)] if self.qa else []
         shown.append(self._reach_table(seats))
-        if self.pairs and self.withheld != LISTS:
+        if shown_pairs(self.pairs, self.withheld):
             unit = "questions, each with all its cells," if self.qa else "cells"
             note = f"Points on the n {unit} scored for both; p by a sign-flip test, Holm-corrected."
             pairs = pairs_table(self.pairs, note, figures.points)

@@ -12,7 +12,7 @@ from podium.report.evidence import pack_evidence
 from podium.report.grids import category_grid, confusion_grid, pairs_grid
 from podium.report.page import render_page
 from podium.scoring.rows import with_final_answers
-from podium.scoring.scoreboard import LISTS
+from podium.scoring.scoreboard import shown_pairs
 
 _MOST_MATRICES = 6
 _DROPS_NOTE = (
@@ -34,7 +34,7 @@ def charts(result: QuizResult, manifest: Manifest) -> dict[str, Draw]:
 def render_report(result: QuizResult, journal: JournalReader, *, redact: bool = False) -> str:
     manifest, answers = journal.required_manifest(), result.answer_rows()
     names = [score.name for score in result.in_order()]
-    pairs = pairs_grid(names, result.pairs)
+    pairs = pairs_grid(names, shown_pairs(result.pairs, result.withheld))
     if pairs and result.race:
         pairs = replace(pairs, note=f"{pairs.note} {_DROPS_NOTE}")
     return render_page(
@@ -45,7 +45,7 @@ def render_report(result: QuizResult, journal: JournalReader, *, redact: bool = 
         redact=redact,
         charts=inline_svgs(charts(result, manifest)),
         grids=[
-            None if result.withheld == LISTS else pairs,
+            pairs,
             *(
                 confusion_grid(one.name, one.labels_given)
                 for one in result.in_order()[:_MOST_MATRICES]

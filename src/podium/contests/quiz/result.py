@@ -20,7 +20,7 @@ from podium.scoring.labels.result import LabelledResult
 from podium.scoring.metrics import metric_tables, without_text
 from podium.scoring.racing import RaceOutcome
 from podium.scoring.rows import answer_row
-from podium.scoring.scoreboard import LISTS, board_headline
+from podium.scoring.scoreboard import LISTS, board_headline, shown_pairs
 from podium.stats.pairs import Pair
 from podium.text import count_of, listed
 
@@ -117,7 +117,7 @@ class QuizResult(LabelledResult):
         gains = [gains_table(self.retrieval)] if self.retrieval and self.withheld != LISTS else []
         pairs = (
             [accuracy_pairs_table(self.pairs, self.repeated, self.groups, self.partial)]
-            if self.pairs and self.withheld != LISTS
+            if shown_pairs(self.pairs, self.withheld)
             else []
         )
         if self.race and not self.labels.is_enough:

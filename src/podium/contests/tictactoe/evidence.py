@@ -1,6 +1,5 @@
 """What the games prove: which of them are independent, and whose lead is real."""
 
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -13,7 +12,7 @@ from podium.contests.tictactoe.standing import PlayerStanding, Results, best_fir
 from podium.stats import paired
 from podium.stats.gaps import Leads
 from podium.stats.intervals import LEVEL
-from podium.stats.pairs import Meeting, Pair
+from podium.stats.pairs import Meeting, Pair, fewest_to_prove
 from podium.stats.ratings import Encounter
 from podium.stats.standings import describe_p
 from podium.text import count_of, listed
@@ -90,11 +89,6 @@ def gaps_by_leg(
     return gaps
 
 
-def fewest_legs(pairings: int) -> int:
-    """With fewer, no gap could be called real even if every pairing were a clean sweep."""
-    return next(n for n in itertools.count(1) if pairings * 2 ** (1 - n) < LEVEL)
-
-
 class Conclusion(NamedTuple):
     winner: str | None
     tied_with_leader: list[str]
@@ -148,7 +142,7 @@ def conclude(
         finding = f"No winner: {leader} has the highest rating, but {record} against {rival}."
     elif (pair.diff or 0) <= 0:
         finding = f"{listed([leader, *tied])} are tied: {leader} {record} against {rival}."
-    elif (repeats := copies[pairing]) and pair.n < fewest_legs(len(pairs)):
+    elif (repeats := copies[pairing]) and pair.n < fewest_to_prove(len(pairs)):
         finding = (
             f"{played}, but that is {count_of(results.games - repeats, 'game')} played over and "
             "over, which proves little. Seeded openings or a --temperature would vary them."

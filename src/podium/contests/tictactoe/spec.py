@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from podium.contests.tictactoe.bots import STRATEGIES, Opening, draw_openings, refuse_prompt
-from podium.contests.tictactoe.evidence import fewest_legs
 from podium.contests.tictactoe.play import TicTacToe
 from podium.contests.tictactoe.prompts import Wording, check_template
 from podium.contests.tictactoe.result import TicTacToeResult
@@ -26,6 +25,7 @@ from podium.runs.spec import ContestSpec, Prepared, Stage
 from podium.seats.lineup import Lineup
 from podium.settings.base import Group, setting, switch
 from podium.settings.shared import GROWS, NO_EFFECT, RunSettings, SeatSettings, UserPath
+from podium.stats.pairs import fewest_to_prove
 
 logger = logging.getLogger("podium")
 
@@ -142,7 +142,7 @@ def _check_seats(seats: list[Seat], setup: TicTacToeSetup) -> None:
 
 
 def _games(settings: TicTacToeSettings, players: int) -> int:
-    fewest = 2 * fewest_legs(math.comb(players, 2))
+    fewest = 2 * fewest_to_prove(math.comb(players, 2))
     games = settings.games or (1 if settings.watch else max(DEFAULT_GAMES, fewest))
     if (total := games * math.comb(players, 2)) > MOST_GAMES:
         raise InputError(f"A match may have {MOST_GAMES:,} games in all, not {total:,}.")

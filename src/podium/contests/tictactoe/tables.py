@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 
-from podium.contests.tictactoe.evidence import fewest_legs
 from podium.contests.tictactoe.standing import PlayerStanding, Results
 from podium.report import figures
 from podium.report.shared_tables import SpendRow, pairs_table, spend_table
@@ -59,18 +58,7 @@ def gaps(pairs: Sequence[Pair], *, fixed_seats: bool) -> Table:
     )
     if fixed_seats:
         note += " The seats were fixed, so a gap includes the advantage of moving first."
-    table, fewest = pairs_table(pairs, note, figures.points), fewest_legs(len(pairs))
-    few = {frozenset((p.a, p.b)) for p in pairs if p.n < fewest and not p.significant}
-    if not few:
-        return table
-    # "Tied" would be an odd word for a 10-0.
-    return dataclasses.replace(
-        table,
-        rows=[
-            [*row[:-1], "too few" if frozenset(row[:2]) in few else row[-1]] for row in table.rows
-        ],
-        notes=[*table.notes, f"Too few: even a clean sweep takes an n of {fewest} to prove."],
-    )
+    return pairs_table(pairs, note, figures.points)
 
 
 def move_quality(scores: Sequence[PlayerStanding], *, solved: bool) -> Table:
