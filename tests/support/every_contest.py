@@ -58,6 +58,8 @@ def respond(request):
         return matches.first_empty(None, prompt) if knows else "Je passe."
     if prompt.startswith("Document:"):
         return needles.reader(lambda *_: knows)(prompt)
+    if "as concisely as possible" in prompt:
+        return "Eat a sandwich."
     if "Pick a clue" in prompt:
         category, values = rng.choice(re.findall(rf"^({CATEGORY} \d+): (.*)$", prompt, re.M))
         return json.dumps({"category": category, "value": rng.choice(values.split(", "))})
