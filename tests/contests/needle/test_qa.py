@@ -58,6 +58,13 @@ def play(models, file, **options):
     return podium.needle(models, task="qa", file=file, **usual | options)
 
 
+def test_a_footer_that_every_passage_has_keeps_none_out():
+    footer = " If this does not answer your question, please write to the harbour office."
+    data = [row | {"context": row["context"] + footer} for row in rows(10)]
+    (seat,) = play([reader()], data, n=10, lengths=[500], depths=[50]).contestants
+    assert (seat.n, seat.accuracy) == (10, 1)
+
+
 def test_each_passage_is_hidden_once_among_others_that_do_not_give_it_away(serve):
     server = serve(respond=lambda request: reader()("", request.texts[-1]))
     leaks = {

@@ -1,7 +1,8 @@
 """For `--task qa`: what is stored of the user's questions, and what each may be hidden among."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from podium.contests.needle.scoring import has_exactly, plain_text
 from podium.contests.needle.tasks import Task
@@ -12,6 +13,8 @@ from podium.scoring.panel import Scoring
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 # Characters. Passages do not share so long a sentence by chance.
 _TELLING_SENTENCE = 60
+# One that this many of the first passages share is a footer or the like, and tells nothing.
+_BOILERPLATE, _FIRST = 8, 16
 
 
 class Documents(Record, frozen=True):
@@ -46,11 +49,13 @@ class OwnQuestions(Record, frozen=True):
 
 
 def others_for(
-    question: Question, scoring: Scoring, passages: Iterable[Documents]
+    question: Question, scoring: Scoring, passages: Sequence[Documents]
 ) -> Iterator[str]:
     """The passages that neither give its answer away, nor answer it in another way."""
     own, asked = plain_text(question.context), plain_text(question.text)
-    parts = [own, *(one for one in _SENTENCE_BREAK.split(own) if len(one) >= _TELLING_SENTENCE)]
+    sentences = (one for one in _SENTENCE_BREAK.split(own) if len(one) >= _TELLING_SENTENCE)
+    first = _plain_texts(tuple(passage.text for passage in passages[:_FIRST]))
+    parts = [own, *(one for one in sentences if sum(one in text for text in first) < _BOILERPLATE)]
     answers = [] if scoring.labels else _answers_of(question)
     for passage in passages:
         text = plain_text(passage.text)
@@ -61,6 +66,11 @@ def others_for(
             or any(has_exactly(text, answer) for answer in answers)
         ):
             yield passage.text
+
+
+@lru_cache(maxsize=1)
+def _plain_texts(texts: tuple[str, ...]) -> list[str]:
+    return list(map(plain_text, texts))
 
 
 def _answers_of(question: Question) -> list[str]:
