@@ -37,6 +37,22 @@ def test_a_heatmaps_tick_stands_where_its_value_would():
     assert list(axis.get_ticklocs()) == pytest.approx([0.5, 2, 3.5])
 
 
+@pytest.mark.parametrize(
+    ("values", "most", "expected"),
+    [
+        ([1000, 2000, 4000, 8000, 16000], 4, "1,000 4,000 16,000"),
+        ([500, 1000, 2000, 4000], 4, "500 1,000 2,000 4,000"),
+        ([round(500 + 1548 * n / 34) for n in range(35)], 5, "500 1,000 1,500 2,000"),
+        ([round(1000 * 1.225**n) for n in range(35)], 4, "1,000 10,000 100,000"),
+        ([700], 1, "700"),
+    ],
+)
+def test_a_heatmaps_ticks_are_round_and_keep_apart(values, most, expected):
+    axis = Figure().subplots().xaxis
+    cell_ticks(axis, [f"{value:,}" for value in values], most)
+    assert [label.get_text() for label in axis.get_ticklabels()] == expected.split()
+
+
 @pytest.mark.slow
 def test_a_chart_has_a_title_a_key_and_whole_names_and_no_text_covers_another(
     serve, folder, require, monkeypatch

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
-_WIDE_RANGE = 20
+# Between ticks, as a share of what evenly spaced ones would have.
+_LEAST_ROOM = 0.9
 
 
 def round_ticks(low: float, high: float, most: int, *, log: bool = False) -> list[float]:
@@ -27,10 +28,19 @@ def cell_ticks(axis: Axis, labels: Sequence[str], most: int) -> None:
     """Round ticks for a heatmap, whose cells have rising labels such as 1,543 or 14%."""
     unit = "%" * labels[0].endswith("%")
     values = [float(label.rstrip("%").replace(",", "")) for label in labels]
-    ticks, is_log = list(values), 0 < values[0] * _WIDE_RANGE < values[-1]
-    if len(values) > most or any(value != float(f"{value:.2g}") for value in values):
-        # Unless the cells' own values grow by ratios, such ticks would crowd at one end.
-        is_log = is_log and values[len(values) // 2] < values[-1] / 3
-        ticks = round_ticks(values[0], values[-1], most, log=is_log)
-    places = np.interp(ticks, values, np.arange(len(values)) + 0.5)
-    axis.set_ticks(places, [f"{tick:,.10g}{unit}" for tick in ticks])
+
+    def spaced(ticks: Sequence[float]) -> dict[float, float]:
+        """By place. Cells are evenly spaced and values may not be, so ticks can crowd."""
+        kept: dict[float, float] = {}
+        places = np.interp(ticks, values, np.arange(len(values)) + 0.5).tolist()
+        for place, tick in zip(places, ticks, strict=True):
+            if not kept or place - max(kept) >= _LEAST_ROOM * len(values) / most:
+                kept[place] = tick
+        return kept
+
+    is_round = all(value == float(f"{value:.2g}") for value in values)
+    choices = [values] if is_round and len(values) <= 2 * most else []
+    for log in (False, True)[: 1 + (values[0] > 0)]:
+        choices.append(round_ticks(values[0], values[-1], most, log=log))
+    ticks = max(map(spaced, choices), key=len)
+    axis.set_ticks(list(ticks), [f"{tick:,.10g}{unit}" for tick in ticks.values()])
